@@ -1,0 +1,163 @@
+"""Immutable, strictly typed classification trees.
+
+>>> import foldtree as ft
+>>> tree = ft.build(ft.golf())
+>>> ft.explain(ft.predict(tree, {"outlook": "overcast"}))
+'True (4 of 4), because outlook is overcast.'
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.counts import Counts
+from foldtree._core.dataset import Dataset
+from foldtree._core.errors import DataError, FoldtreeError, FoldtreeWarning, ModelError
+from foldtree._core.flow import flow
+from foldtree._core.records import Row
+from foldtree._core.samples import Sample
+from foldtree._core.tree import Branch, Leaf, Split, Tree, fold
+from foldtree._export.text import to_text
+from foldtree._grow.build import build
+from foldtree._grow.measures import entropy, gain, gini, majority, split_impurity
+from foldtree._inspect.queries import partition, values, where
+from foldtree._inspect.shape import depth, leaves
+from foldtree._predict.predictor import predictor
+from foldtree._predict.results import Missing, Predicted, Prediction, Unseen, best_guess, explain
+from foldtree._predict.walk import predict
+from foldtree._read.examples import golf, random_samples
+
+# These load on first use, so that `import foldtree` stays quick and needs only attrs and toolz.
+_ON_DEMAND = {
+    "_export.dot": ["to_dot"],
+    "_export.mermaid": ["to_mermaid"],
+    "_export.python": ["to_python"],
+    "_export.sql": ["to_sql"],
+    "_export.svg": ["to_svg"],
+    "_inspect.diff": ["Change", "Diff", "diff"],
+    "_inspect.importances": ["importances"],
+    "_inspect.rules": ["Rule", "rules"],
+    "_learn.cross_validate": ["CrossValidation", "cross_validate"],
+    "_learn.evaluate": ["Evaluation", "evaluate"],
+    "_learn.learn": ["learn"],
+    "_predict.many": ["Predictions", "predict_many"],
+    "_prune.held_out": ["prune_on"],
+    "_prune.path": ["PruningStep", "pruning_path"],
+    "_prune.prune": ["prune"],
+    "_prune.simplify": ["simplify"],
+    "_read.csv": ["read_csv"],
+    "_read.frames": ["from_frame"],
+    "_read.labelled": ["labelled"],
+    "_store.files": ["load", "save"],
+    "_store.reading": ["from_json"],
+    "_store.writing": ["to_json"],
+}
+
+if _TYPE_CHECKING:
+    from foldtree._export.dot import to_dot
+    from foldtree._export.mermaid import to_mermaid
+    from foldtree._export.python import to_python
+    from foldtree._export.sql import to_sql
+    from foldtree._export.svg import to_svg
+    from foldtree._inspect.diff import Change, Diff, diff
+    from foldtree._inspect.importances import importances
+    from foldtree._inspect.rules import Rule, rules
+    from foldtree._learn.cross_validate import CrossValidation, cross_validate
+    from foldtree._learn.evaluate import Evaluation, evaluate
+    from foldtree._learn.learn import learn
+    from foldtree._predict.many import Predictions, predict_many
+    from foldtree._prune.held_out import prune_on
+    from foldtree._prune.path import PruningStep, pruning_path
+    from foldtree._prune.prune import prune
+    from foldtree._prune.simplify import simplify
+    from foldtree._read.csv import read_csv
+    from foldtree._read.frames import from_frame
+    from foldtree._read.labelled import labelled
+    from foldtree._store.files import load, save
+    from foldtree._store.reading import from_json
+    from foldtree._store.writing import to_json
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _ON_DEMAND.items():
+            if name in names:
+                globals()[name] = getattr(_import_module(f"foldtree.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'foldtree' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+__all__ = [
+    "Between",
+    "Branch",
+    "Change",
+    "Condition",
+    "Counts",
+    "CrossValidation",
+    "DataError",
+    "Dataset",
+    "Diff",
+    "Evaluation",
+    "FoldtreeError",
+    "FoldtreeWarning",
+    "IsMissing",
+    "Leaf",
+    "Missing",
+    "ModelError",
+    "OneOf",
+    "Predicted",
+    "Prediction",
+    "Predictions",
+    "PruningStep",
+    "Row",
+    "Rule",
+    "Sample",
+    "Split",
+    "Tree",
+    "Unseen",
+    "best_guess",
+    "build",
+    "cross_validate",
+    "depth",
+    "diff",
+    "entropy",
+    "evaluate",
+    "explain",
+    "flow",
+    "fold",
+    "from_frame",
+    "from_json",
+    "gain",
+    "gini",
+    "golf",
+    "importances",
+    "labelled",
+    "learn",
+    "leaves",
+    "load",
+    "majority",
+    "partition",
+    "predict",
+    "predict_many",
+    "predictor",
+    "prune",
+    "prune_on",
+    "pruning_path",
+    "random_samples",
+    "read_csv",
+    "rules",
+    "save",
+    "simplify",
+    "split_impurity",
+    "to_dot",
+    "to_json",
+    "to_mermaid",
+    "to_python",
+    "to_sql",
+    "to_svg",
+    "to_text",
+    "values",
+    "where",
+]

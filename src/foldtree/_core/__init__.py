@@ -1,0 +1,1 @@
+"""The immutable types that every other package shares."""

@@ -1,0 +1,35 @@
+"""Checks on options, made once at the door of a public function."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import TypeVar
+
+from foldtree._core.errors import DataError, describe
+
+S = TypeVar("S", bound=str)
+
+
+def whole_number(name: str, value: object, *, at_least: int) -> int:
+    """Give the option as an int, or refuse it."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
+        raise DataError(
+            f"{name} must be a whole number of at least {at_least}, not {describe(value)}."
+        )
+    return int(value)
+
+
+def amount(name: str, value: object) -> float:
+    """Give the option as a finite float of at least zero, or refuse it."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise DataError(f"{name} must be a finite number of at least 0, not {describe(value)}.")
+    return float(value)
+
+
+def one_of(name: str, value: S, choices: Collection[str]) -> S:
+    """Give the option back if it is among the choices, or refuse it."""
+    if not isinstance(value, str) or value not in choices:
+        raise DataError(
+            f"{name} must be one of {', '.join(map(repr, choices))}, not {describe(value)}."
+        )
+    return value

@@ -1,0 +1,1 @@
+"""Writing a tree as text, a picture or code."""

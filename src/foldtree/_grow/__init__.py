@@ -1,0 +1,1 @@
+"""Growing a tree: two engines, and the rules that they share."""

@@ -1,0 +1,133 @@
+"""The measures behind a split, one at a time."""
+
+import math
+from collections.abc import Iterable
+from typing import TypeVar
+
+from toolz import frequencies
+
+from foldtree._core.checks import amount
+from foldtree._core.counts import Counts, winner
+from foldtree._core.dataset import parts_of
+from foldtree._core.errors import DataError, describe
+from foldtree._core.records import name_of
+from foldtree._core.samples import Sample
+from foldtree._core.targets import checked_labels, weighed
+from foldtree._grow.choice import NO_SPLIT
+from foldtree._grow.impurity import entropy_mass, gini_mass
+from foldtree._grow.options import Criterion, Names, Options, Splits, feature_names
+from foldtree._grow.records.grow import best_offer, impurity
+from foldtree._grow.records.task import prepare
+
+L = TypeVar("L")
+
+
+def majority(labels: Iterable[L]) -> L:
+    """Give the commonest label. A tie goes to the first in label order.
+
+    >>> ft.majority(["b", "a", "b"]), ft.majority([1, 0])
+    ('b', 0)
+    """
+    if not (counts := _counted(labels)):
+        raise DataError("There are no labels, so there is no majority. Give at least one.")
+    return winner(counts)
+
+
+def gini(labels: Iterable[object]) -> float:
+    """Give the chance that two draws from these labels, or from a `Counts`, differ.
+
+    >>> ft.gini(["one", "one"]), ft.gini(["one", "two"])
+    (0.0, 0.5)
+    """
+    counts = _counted(labels)
+    return float(gini_mass(counts.weights, counts.total) / counts.total) if counts else 0.0
+
+
+def entropy(labels: Iterable[object], *, base: float = 2) -> float:
+    """Give the entropy of these labels, or of a `Counts`, in bits unless `base` says otherwise.
+
+    >>> ft.entropy(["one", "two"]), round(ft.entropy(["one", "two"], base=math.e), 4)
+    (1.0, 0.6931)
+    """
+    counts, unit = _counted(labels), _bits_per_unit(base)
+    return (
+        float(entropy_mass(counts.weights, counts.total) / counts.total / unit) if counts else 0.0
+    )
+
+
+def split_impurity(
+    samples: Iterable[Sample[object, L]],
+    feature: str | int,
+    *,
+    criterion: Criterion[L] = "gini",
+    splits: Splits = "multiway",
+    categorical: Names = (),
+    base: float = 2,
+) -> float:
+    """Give the mean impurity of the branches of the split that `build` would make on a feature.
+
+    >>> round(ft.split_impurity(ft.golf(), "outlook"), 4)
+    0.3429
+    """
+    before, drop, _ = _measure(samples, feature, criterion, splits, categorical, base)
+    return max(before - drop, 0.0) if isinstance(criterion, str) else before - drop
+
+
+def gain(
+    samples: Iterable[Sample[object, L]],
+    feature: str | int,
+    *,
+    criterion: Criterion[L] = "entropy",
+    splits: Splits = "multiway",
+    categorical: Names = (),
+    base: float = 2,
+) -> float:
+    """Give the drop in impurity from the split that `build` would make on a feature.
+
+    With `criterion="gain_ratio"` it is divided by the entropy of the branches' sizes.
+
+    >>> round(ft.gain(ft.golf(), "outlook"), 4)
+    0.2467
+    """
+    _, drop, spread = _measure(samples, feature, criterion, splits, categorical, base)
+    drop = max(drop, 0.0) if isinstance(criterion, str) else drop
+    return drop / spread if criterion == "gain_ratio" and spread else drop
+
+
+def _measure(
+    samples: Iterable[Sample[object, L]],
+    feature: str | int,
+    criterion: Criterion[L],
+    splits: Splits,
+    categorical: Names,
+    base: float,
+) -> tuple[float, float, float]:
+    """Give the impurity before the split, its gain and its spread, in the unit of `base`."""
+    parts, name, unit = weighed(parts_of(samples)), name_of(feature), _bits_per_unit(base)
+    parts.column(name, "feature")
+    options = Options(
+        criterion=criterion,
+        splits=splits,
+        categorical=feature_names("categorical", categorical),
+        ignore=frozenset(parts.columns) - {name},
+    )
+    examples, task = prepare(parts, options)
+    tally = task.tally(examples)
+    offer = best_offer(examples, tally, name, task)
+    unit = unit if criterion in ("entropy", "gain_ratio") else 1.0
+    drop = 0.0 if offer.gain == NO_SPLIT else offer.gain
+    return impurity(tally, task) / unit, drop / unit, offer.spread / unit
+
+
+def _counted(labels: Iterable[L]) -> Counts[L]:
+    if isinstance(labels, Counts):
+        return labels
+    if not isinstance(labels, Iterable):
+        raise DataError(f"Expected an iterable of labels, not {describe(labels)}.")
+    return Counts(frequencies(checked_labels(labels)))
+
+
+def _bits_per_unit(base: float) -> float:
+    if amount("base", base) <= 1:
+        raise DataError(f"base must be more than 1, such as 2 or math.e, not {describe(base)}.")
+    return math.log2(base)

@@ -1,0 +1,1 @@
+"""The records engine: what growing a tree means, in plain Python."""

@@ -1,0 +1,98 @@
+"""Checked samples, and how to count and score them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+from numbers import Real
+from operator import mul
+from typing import Any, NamedTuple
+
+from attrs import frozen
+from toolz import groupby
+
+from foldtree._core.counts import ordered_counts
+from foldtree._core.dataset import Parts
+from foldtree._core.errors import DataError, describe
+from foldtree._core.targets import check_label_count, checked_labels
+from foldtree._core.tree import Leaf
+from foldtree._core.values import in_order
+from foldtree._grow.ballot import Ballot, ballot_for
+from foldtree._grow.features import feature_values, is_ordered, usable_columns
+from foldtree._grow.impurity import entropy_mass, gini_mass
+from foldtree._grow.options import Options
+from foldtree._grow.records.candidates import Tally
+
+
+class Example(NamedTuple):
+    """A sample whose values have their one spelling, and whose label is a position in the order."""
+
+    values: Mapping[str, Any]
+    label: int
+    weight: float
+
+
+@frozen
+class Task:
+    """What stays the same at every node."""
+
+    features: tuple[str, ...]
+    ordered: frozenset[str]
+    ballot: Ballot[Any]
+    options: Options
+
+    def tally(self, examples: Sequence[Example]) -> Tally:
+        """Add up the weight of each label."""
+        return _tally(examples, len(self.ballot.labels))
+
+    def leaf(self, tally: Tally) -> Leaf[Any]:
+        """Make the leaf that holds a tally."""
+        positions = [position for position, weight in enumerate(tally) if weight]
+        return self.ballot.leaf(positions, [tally[position] for position in positions])
+
+    def votes(self, tally: Tally) -> Tally:
+        """Apply the class weights."""
+        return tally if self.ballot.is_even else tuple(map(mul, tally, self.ballot.factors))
+
+    def mass(self, tally: Tally) -> float:
+        """Give the impurity of a tally's votes, times their total."""
+        votes, criterion = self.votes(tally), self.options.criterion
+        if isinstance(criterion, str):
+            return float((gini_mass if criterion == "gini" else entropy_mass)(votes, sum(votes)))
+        labels = tuple(label for label, vote in zip(self.ballot.labels, votes, strict=True) if vote)
+        counts = ordered_counts(labels, tuple(filter(None, votes)))
+        impurity: object = criterion(counts)
+        if not isinstance(impurity, Real) or not math.isfinite(impurity):
+            raise DataError(
+                f"The criterion gave {describe(impurity)} for {describe(counts)}."
+                " It must give a finite number."
+            )
+        return float(impurity) * sum(votes)
+
+
+def prepare(parts: Parts, options: Options) -> tuple[list[Example], Task]:
+    """Check the labels and features of weighed samples, and restate them for the fold."""
+    labels = checked_labels(parts.labels)
+    position = {label: at for at, label in enumerate(in_order(set(labels)))}
+    check_label_count(len(position))
+    columns = {
+        name: feature_values(name, one) for name, one in usable_columns(parts, options).items()
+    }
+    weights = repeat(1.0) if parts.weights is None else parts.weights
+    examples = [
+        Example(
+            {name: values[row] for name, (_, values) in columns.items()}, position[label], weight
+        )
+        for row, (label, weight) in enumerate(zip(labels, weights, strict=False))
+    ]
+    ordered = frozenset(
+        name for name, (kind, _) in columns.items() if is_ordered(name, kind, options)
+    )
+    ballot = ballot_for(list(position), _tally(examples, len(position)), options.class_weight)
+    return examples, Task(tuple(columns), ordered, ballot, options)
+
+
+def _tally(examples: Sequence[Example], label_count: int) -> Tally:
+    tally = [0.0] * label_count
+    for label, group in groupby(lambda example: example.label, examples).items():
+        tally[label] = math.fsum([example.weight for example in group])
+    return tuple(tally)

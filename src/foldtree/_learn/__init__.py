@@ -1,0 +1,1 @@
+"""The recommended learner, and honest scores for any learner."""

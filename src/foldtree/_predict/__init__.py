@@ -1,0 +1,1 @@
+"""Total prediction, for one record or for many."""

@@ -1,0 +1,70 @@
+"""A tree laid out for walking many times."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, final
+
+from foldtree._core.conditions import Between, Condition
+from foldtree._core.routing import router
+from foldtree._core.tree import AnyTree, Split, conditions_of
+from foldtree._predict.results import Predicted, Prediction
+from foldtree._predict.walk import stopped
+
+
+@final
+class Station:
+    """A node that knows its way back to the root, and the quick way to its branches.
+
+    It fills itself in on first use, with values that depend on the tree alone. Threads that race
+    to do so write equal things, so they need no lock.
+    """
+
+    __slots__ = ("above", "below", "condition", "cut", "feature", "node", "result", "route")
+
+    def __init__(
+        self, node: AnyTree, above: Station | None = None, condition: Condition | None = None
+    ) -> None:
+        self.node, self.above, self.condition = node, above, condition
+        self.feature = node.feature if isinstance(node, Split) else None
+        self.cut = _numeric_cut(node)
+        self.below: list[Station] = []
+        self.route: Callable[[object], int | None] = _no_route
+        self.result: Prediction[Any] | None = None
+
+    def opened(self) -> list[Station]:
+        """Give the stations of the branches."""
+        if not self.below and isinstance(self.node, Split):
+            self.route = router(conditions_of(self.node))
+            self.below = [Station(one.tree, self, one.condition) for one in self.node.branches]
+        return self.below
+
+    def outcome(self, value: object) -> Prediction[Any]:
+        """Give the result of a walk that ends here: at a leaf, or on a value with no branch."""
+        if isinstance(self.node, Split):
+            return stopped(self.node, value, self._path())
+        if self.result is None:
+            self.result = Predicted(self.node.label, self.node.counts, self._path())
+        return self.result
+
+    def _path(self) -> tuple[Condition, ...]:
+        station, conditions = self, []
+        while station.above is not None and station.condition is not None:
+            conditions.append(station.condition)
+            station = station.above
+        return tuple(reversed(conditions))
+
+
+def _no_route(value: object) -> None:
+    return None
+
+
+def _numeric_cut(node: AnyTree) -> float | None:
+    """Give the threshold of a split that sends every int and float to one of two sides."""
+    if not isinstance(node, Split) or len(node.branches) != 2:
+        return None
+    low, high = conditions_of(node)
+    if isinstance(low, Between) and isinstance(high, Between) and low.at_most == high.above:
+        is_open = low.above is None and high.at_most is None
+        return low.at_most if is_open and isinstance(low.at_most, int | float) else None
+    return None

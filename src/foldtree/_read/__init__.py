@@ -1,0 +1,1 @@
+"""Getting samples from records, frames and files."""
