@@ -26,3 +26,16 @@ def reference_data():
     if not (folder := os.environ.get("FOLDTREE_DATA")):
         pytest.skip("FOLDTREE_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Give back an outside program or setting. Without it, skip the test, or fail it in CI."""
+
+    def found(thing, name):
+        if not thing:
+            give_up = pytest.fail if os.environ.get("CI_REQUIRES_PROGRAMS") else pytest.skip
+            give_up(f"{name} is not available")
+        return thing
+
+    return found
