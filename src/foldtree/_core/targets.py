@@ -7,7 +7,7 @@ from typing import Any, Final
 from foldtree._core.dataset import Parts
 from foldtree._core.errors import DataError, describe
 from foldtree._core.kinds import unify
-from foldtree._core.values import plain
+from foldtree._core.values import Kind, plain
 
 MAX_LABELS: Final = 1_000
 LIGHTEST: Final = 1e-100
@@ -15,9 +15,14 @@ HEAVIEST: Final = 1e100
 """Products of two weights within these limits neither overflow nor vanish."""
 
 
+def label_values(labels: Iterable[object]) -> tuple[Kind | None, list[Any]]:
+    """Give the labels' kind and their one spelling, refusing mixed or unsupported kinds."""
+    return unify(labels, "The label", "Give every label the same kind.")
+
+
 def checked_labels(labels: Iterable[object]) -> list[Any]:
-    """Give labels in their one spelling, refusing missing ones and mixed or unsupported kinds."""
-    _, unified = unify(labels, "The label", "Give every label the same kind.")
+    """Give labels in their one spelling, refusing missing ones too."""
+    _, unified = label_values(labels)
     if None in unified:
         raise missing_label(unified.index(None))
     return unified
@@ -58,10 +63,19 @@ def weighed(parts: Parts) -> Parts:
         )
     if parts.weights is None:
         return parts
-    weights = tuple(checked_weight(weight, row) for row, weight in enumerate(parts.weights))
+    weights = _checked_weights(tuple(parts.weights))
     if not any(weights):
         raise DataError(
             "Every weight is zero, so there are no samples. Give one a positive weight."
         )
     parts = Parts(parts.columns, parts.labels, weights, parts.records)
     return parts if all(weights) else parts.take([row for row, one in enumerate(weights) if one])
+
+
+def _checked_weights(weights: tuple[Any, ...]) -> tuple[float, ...]:
+    # Plain numbers that are all in range, as most are, need no call for each row.
+    if set(map(type, weights)) <= {int, float} and LIGHTEST <= min(weights) <= max(weights) < 1e99:
+        floats = tuple(map(float, weights))
+        if sum(floats) > 0:  # `min` and `max` can pass over a NaN, but a sum cannot.
+            return floats
+    return tuple(checked_weight(weight, row) for row, weight in enumerate(weights))

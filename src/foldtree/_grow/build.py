@@ -78,4 +78,13 @@ def build(
 
 
 def _grown(parts: Parts, options: Options, progress: Progress) -> Tree[Any, Any]:
-    return grow(*prepare(parts, options), progress)
+    is_small = len(parts.labels) * len(parts.columns) <= _SMALL_TABLE
+    if options.engine == "records" or callable(options.criterion):
+        return grow(*prepare(parts, options), progress)
+    if options.engine == "auto" and is_small:
+        return grow(*prepare(parts, options), progress)
+    # Imported here, so that a small job never loads NumPy.
+    from foldtree._grow.columns.grow import grow_tree
+    from foldtree._grow.columns.table import encode
+
+    return grow_tree(encode(parts, options), options, progress)

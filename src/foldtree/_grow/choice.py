@@ -1,11 +1,21 @@
-"""The rules that decide whether a node splits and on which feature, for every engine."""
+"""The rules that decide whether a node splits and on which feature, for every engine.
 
-from collections.abc import Sequence
-from typing import Final
+Each rule is written once. It takes floats for one node, or arrays for a whole level of nodes.
+"""
 
-from foldtree._core.tolerance import TOLERANCE, first_best, lowest_tie
-from foldtree._grow.impurity import Amount
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Final, TypeAlias
+
+from foldtree._core.impurity import Amount
+from foldtree._core.tolerance import TOLERANCE, lowest_tie
 from foldtree._grow.options import Options
+
+Where: TypeAlias = Callable[[Amount, Amount, Amount], Amount]
+"""A conditional expression as a function: for arrays, `numpy.where`."""
+
+NO_FEATURE: Final = -1
+"""What is picked at a node that stays a leaf."""
 
 NO_SPLIT: Final = float("-inf")
 """The gain of a feature that cannot divide a node's samples."""
@@ -22,24 +32,36 @@ def may_split(label_count: Amount, weight: Amount, depth: int, options: Options)
 
 def share_step(part: Amount, whole: Amount) -> Amount:
     """Give a share as a whole number, so that shares which differ by rounding sort as equal."""
-    return (part / whole * 2.0**32 + 0.5) // 1
+    return part / whole * 2.0**32 + 2.0**52 - 2.0**52  # Floats of that size have no fraction.
 
 
 def pick(
-    gains: Sequence[float], spreads: Sequence[float], impurity: float, options: Options
-) -> int | None:
+    gains: Sequence[Amount],
+    spreads: Sequence[Amount],
+    impurity: Amount,
+    options: Options,
+    where: Where = lambda is_so, then, otherwise: then if is_so else otherwise,
+) -> Amount:
     """Choose among the features, in name order, by the best split that each offers at a node.
 
     `spreads` is the entropy of each split's branch sizes, which only the gain ratio needs.
     """
+
+    def greatest(amounts: Iterable[Amount]) -> Amount:
+        return reduce(lambda best, one: where(one > best, one, best), amounts, NO_SPLIT)
+
     slack = abs(impurity) * TOLERANCE
-    enough = options.min_gain - slack
-    if max(gains, default=NO_SPLIT) < enough:
-        return None
-    if options.criterion != "gain_ratio":
-        return first_best(gains, impurity)
-    offered = [gain for gain in gains if gain != NO_SPLIT]
-    enough = max(enough, sum(offered) / len(offered) - slack)
-    eligible = [at for at, gain in enumerate(gains) if gain >= enough]
-    best_ratio = max((gains[at] - slack) / spreads[at] for at in eligible)
-    return next(at for at in eligible if (gains[at] + slack) / spreads[at] >= best_ratio)
+    enough, best = options.min_gain - slack, greatest(gains)
+    if options.criterion == "gain_ratio":
+        offered = sum(gain > NO_SPLIT for gain in gains)
+        mean = sum(where(gain > NO_SPLIT, gain, 0.0) for gain in gains) / (offered + (offered == 0))
+        least = greatest([enough, mean - slack])
+        pairs = [(where(g >= least, g, NO_SPLIT), s) for g, s in zip(gains, spreads, strict=True)]
+        best_ratio = greatest((gain - slack) / spread for gain, spread in pairs)
+        is_best = [(gain + slack) / spread >= best_ratio for gain, spread in pairs]
+    else:
+        is_best = [gain >= best - slack for gain in gains]
+    chosen = NO_FEATURE
+    for position in reversed(range(len(gains))):
+        chosen = where(is_best[position], position, chosen)
+    return where(best >= enough, chosen, NO_FEATURE)

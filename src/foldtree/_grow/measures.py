@@ -10,11 +10,11 @@ from foldtree._core.checks import amount
 from foldtree._core.counts import Counts, winner
 from foldtree._core.dataset import parts_of
 from foldtree._core.errors import DataError, describe
+from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.records import name_of
 from foldtree._core.samples import Sample
 from foldtree._core.targets import checked_labels, weighed
 from foldtree._grow.choice import NO_SPLIT
-from foldtree._grow.impurity import entropy_mass, gini_mass
 from foldtree._grow.options import Criterion, Names, Options, Splits, feature_names
 from foldtree._grow.records.grow import best_offer, impurity
 from foldtree._grow.records.task import prepare

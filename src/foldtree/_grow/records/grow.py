@@ -5,14 +5,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from toolz import groupby
 
+from foldtree._core.impurity import entropy_mass
 from foldtree._core.routing import router
 from foldtree._core.tolerance import first_best, lowest_tie
 from foldtree._core.tree import Leaf, Tree
 from foldtree._core.unfold import unfold
 from foldtree._core.values import in_order
 from foldtree._grow.ballot import node
-from foldtree._grow.choice import NO_SPLIT, may_split, pick
-from foldtree._grow.impurity import entropy_mass
+from foldtree._grow.choice import NO_FEATURE, NO_SPLIT, may_split, pick
 from foldtree._grow.options import Progress
 from foldtree._grow.questions import Question
 from foldtree._grow.records.candidates import Candidate, Tally, by_subset, by_threshold, by_value
@@ -67,7 +67,7 @@ def best_question(examples: Sequence[Example], tally: Tally, task: Task) -> Ques
     offers = [best_offer(examples, tally, feature, task) for feature in task.features]
     gains, spreads = [offer.gain for offer in offers], [offer.spread for offer in offers]
     chosen = pick(gains, spreads, impurity(tally, task), task.options)
-    return () if chosen is None else offers[chosen].candidate.question()
+    return () if chosen == NO_FEATURE else offers[chosen].candidate.question()
 
 
 def best_offer(examples: Sequence[Example], tally: Tally, feature: str, task: Task) -> Offer:
@@ -79,7 +79,7 @@ def best_offer(examples: Sequence[Example], tally: Tally, feature: str, task: Ta
         if min(map(sum, candidate.sides)) >= lightest
     ]
     if not allowed:
-        return Offer(NO_SPLIT, 0.0, Candidate((), tuple))
+        return Offer(NO_SPLIT, 1.0, Candidate((), tuple))
     before, votes = task.mass(tally), sum(task.votes(tally))
     gains = [(before - sum(map(task.mass, candidate.sides))) / votes for candidate in allowed]
     best = allowed[first_best(gains, before / votes)]

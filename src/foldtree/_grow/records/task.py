@@ -13,12 +13,12 @@ from toolz import groupby
 from foldtree._core.counts import ordered_counts
 from foldtree._core.dataset import Parts
 from foldtree._core.errors import DataError, describe
+from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.targets import check_label_count, checked_labels
 from foldtree._core.tree import Leaf
 from foldtree._core.values import in_order
 from foldtree._grow.ballot import Ballot, ballot_for
 from foldtree._grow.features import feature_values, is_ordered, usable_columns
-from foldtree._grow.impurity import entropy_mass, gini_mass
 from foldtree._grow.options import Options
 from foldtree._grow.records.candidates import Tally
 

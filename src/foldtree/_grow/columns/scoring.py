@@ -1,0 +1,101 @@
+"""The impurity of many tallies at once, and of every cut through a run of cells."""
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from foldtree._core.arrays import Array
+from foldtree._core.impurity import entropy_mass, gini_mass
+from foldtree._core.tolerance import TOLERANCE, lowest_tie
+from foldtree._grow.columns.cells import Tallies
+from foldtree._grow.columns.census import Frontier
+from foldtree._grow.columns.runs import first_in_each, lengths_of
+from foldtree._grow.columns.sums import joined
+from foldtree._grow.options import Options
+
+_SLAB: Final = 2**16
+"""How many weights are scored together: few enough to stay in the processor's cache."""
+
+_NARROWEST_SLAB: Final = 1024
+"""With very many labels, fewer cells than this would spend the time on calls."""
+
+
+class Measure(NamedTuple):
+    """The weight, votes and impurity mass of each of some tallies."""
+
+    weight: Array
+    votes: Array
+    mass: Array
+
+
+def measure(tallies: Array, factors: Array | None, options: Options) -> Measure:
+    """Measure tallies. The mass of an empty one is NaN, so callers silence NumPy and mask it."""
+    weights = joined(tallies)
+    weight = weights[0] + weights[1] if len(weights) == 2 else weights.sum(axis=0)
+    votes = weights if factors is None else weights * factors
+    total = weight if factors is None else votes.sum(axis=0)
+    if options.criterion == "gini":
+        return Measure(weight, total, gini_mass(votes, total))
+    return Measure(weight, total, entropy_mass(votes, total, np.log2))
+
+
+def at_nodes(frontier: Frontier, nodes: Array) -> Frontier:
+    """Give the tallies and class weights of these nodes, which may repeat."""
+    factors = None if frontier.factors is None else frontier.factors.take(nodes, axis=1)
+    return Frontier(frontier.tallies.take(nodes, axis=2), factors)
+
+
+def first_least(scores: Array, starts: Array, scale: Array) -> tuple[Array, Array]:
+    """Give each run's least score, and the first position that is within rounding of it."""
+    least = np.minimum.reduceat(scores, starts[:-1])
+    is_tied = scores <= (least + scale * TOLERANCE).repeat(lengths_of(starts))
+    return least, first_in_each(is_tied, starts)
+
+
+def score_cuts(
+    tallies: Tallies, starts: Array, runs: Frontier, missing: Array | None, options: Options
+) -> tuple[Array, Array]:
+    """Score the cut after each cell, with any missing rows first low and then high.
+
+    Gives the mass that each leaves and the votes on its low side, along the axes (cell, way).
+    """
+    ways = 1 if missing is None else 2
+    masses = np.empty((starts[-1], ways))
+    low_votes = np.empty((starts[-1] * (options.criterion == "gain_ratio"), ways))
+    lightest = lowest_tie(options.min_leaf)
+    for cells, touched, lengths, before in _running_sums(tallies, starts, runs.tallies):
+        whole = runs.tallies[..., touched].repeat(lengths, axis=2)
+        factors = None if runs.factors is None else runs.factors[:, touched].repeat(lengths, axis=1)
+        lows = [before]
+        if missing is not None:
+            lows.insert(0, before + missing[..., touched].repeat(lengths, axis=2))
+        for way, low_side in enumerate(lows):
+            low, high = (measure(one, factors, options) for one in (low_side, whole - low_side))
+            mass = low.mass + high.mass
+            mass[(high.weight <= 0).nonzero()[0]] = np.inf
+            if lightest:
+                mass[(np.minimum(low.weight, high.weight) < lightest).nonzero()[0]] = np.inf
+            masses[cells, way] = mass
+            if len(low_votes):
+                low_votes[cells, way] = low.votes
+    return masses, low_votes
+
+
+def _running_sums(
+    tallies: Tallies, starts: Array, totals: Array
+) -> Iterator[tuple[slice, slice, Array, Array]]:
+    """Yield slabs of cells, the runs that they touch, how many of each, and the sums so far."""
+    step = max(_SLAB // (totals.shape[0] * totals.shape[1]), _NARROWEST_SLAB)
+    carried = np.zeros_like(totals[..., 0])
+    for first in range(0, starts[-1], step):
+        stop = min(first + step, starts[-1])
+        opened, begun, ended = starts.searchsorted([first + 1, max(first, 1), stop])
+        sums = tallies(first, stop)
+        sums[..., 0] += carried
+        # Taking each run's total off the first cell of the next one restarts the sum there.
+        sums[..., starts[begun:ended] - first] -= totals[..., begun - 1 : ended - 1]
+        sums.cumsum(axis=2, out=sums)
+        carried = sums[..., -1]
+        lengths = lengths_of(np.minimum(np.maximum(starts[opened - 1 : ended + 1], first), stop))
+        yield slice(first, stop), slice(opened - 1, ended), lengths, sums

@@ -1,0 +1,78 @@
+"""Checked samples as arrays of codes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+
+from foldtree._core.arrays import Array
+from foldtree._core.dataset import Column, Parts
+from foldtree._core.targets import check_label_count, label_values, missing_label
+from foldtree._grow.ballot import Ballot, ballot_for
+from foldtree._grow.columns.encoding import Ranks, ranked
+from foldtree._grow.columns.sums import exact_parts, joined, tally, weights_at
+from foldtree._grow.columns.workers import workers
+from foldtree._grow.features import feature_values, is_ordered, usable_columns
+from foldtree._grow.options import Options
+
+
+@frozen(eq=False)
+class Feature:
+    """What the codes of one feature mean. `size` is the code for missing."""
+
+    name: str
+    is_ordered: bool
+    size: int
+    decode: Callable[[Array], list[Any]]
+
+
+@frozen(eq=False)
+class Table:
+    """The features in name order, and for each row its codes, label position and weight."""
+
+    features: tuple[Feature, ...]
+    codes: tuple[Array, ...]
+    labels: Array
+    weights: Array | None
+    """Along the axes (part, row), or `None` if every weight is 1."""
+    ballot: Ballot[Any]
+
+    def take(self, rows: Array) -> Table:
+        """Keep these rows, in this order. Codes and class weights keep their meaning."""
+        return evolve(
+            self,
+            codes=tuple(codes.take(rows) for codes in self.codes),
+            labels=self.labels.take(rows),
+            weights=weights_at(self.weights, rows),
+        )
+
+
+def encode(parts: Parts, options: Options) -> Table:
+    """Check the labels and features of weighed samples, and restate them as codes."""
+    labels = ranked_labels(parts.labels)
+    weights = None
+    if parts.weights is not None:
+        weights = exact_parts(np.fromiter(parts.weights, np.float64, len(parts.weights)))
+    totals = joined(tally(labels.codes, labels.size, weights)).tolist()
+    columns = usable_columns(parts, options)
+    with workers(len(labels.codes), len(columns)) as run:
+        ranks = run(lambda name: ranked(columns[name], partial(feature_values, name)), columns)
+    features = tuple(
+        Feature(name, is_ordered(name, one.kind, options), one.size, one.decode)
+        for name, one in zip(columns, ranks, strict=True)
+    )
+    ballot = ballot_for(labels.decode(np.arange(labels.size)), totals, options.class_weight)
+    return Table(features, tuple(one.codes for one in ranks), labels.codes, weights, ballot)
+
+
+def ranked_labels(column: Column) -> Ranks:
+    """Rank the labels, refusing missing ones and more than a classification can use."""
+    labels = ranked(column, label_values)
+    if (is_missing := labels.codes == labels.size).any():
+        raise missing_label(int(is_missing.argmax()))
+    check_label_count(labels.size)
+    return labels
