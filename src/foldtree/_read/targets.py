@@ -60,9 +60,10 @@ def matching(name: str, names: Collection[str]) -> list[str]:
     """
     if name in names:
         return [name]
-    wanted = _loosely(name)
-    return [one for one in names if _loosely(one) == wanted]
+    wanted = loosely(name)
+    return [one for one in names if loosely(one) == wanted]
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
+    """Spell a name without its case and word breaks."""
     return re.sub(r"[\s_.-]+", "", name).casefold() or name

@@ -1,0 +1,1 @@
+"""Reading delimited text. Everything here is pure: bytes or text in, columns out."""

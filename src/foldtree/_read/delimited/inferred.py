@@ -1,0 +1,97 @@
+"""Typing a column from all of its cells."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Final
+
+from foldtree._core.errors import DataError, describe, warn
+from foldtree._read.delimited.conventions import (
+    date_readings,
+    number_readings,
+    settled_dates,
+    settled_numerals,
+)
+from foldtree._read.delimited.numbers import CODE, numbers_of
+from foldtree._read.delimited.spellings import respelt
+from foldtree._read.delimited.table import Table
+
+_RARE: Final = 0.1
+"""The share of rows up to which odd cells are mistakes, and not what the column is made of."""
+_FEW_WORDS: Final = 3
+_MANY_VALUES: Final = 5
+
+_TRUTH: Final = {"true": True, "false": False}
+_SPREADSHEET_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
+_QUANTITY: Final = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d][^\d]{0,11}|°[CF]?)")
+
+
+def inferred(table: Table, name: str) -> Mapping[str, object]:
+    """Give the value of each cell that isn't missing: all bools, numbers, dates or text."""
+    cells = table.present(name)
+    if all(cell.lower() in _TRUTH for cell in cells):
+        return {cell: _TRUTH[cell.lower()] for cell in cells}
+    if codes := list(filter(CODE.fullmatch, cells)):
+        _warn_of_rare_codes(table, name, cells, codes)
+        return respelt(table, name, cells)
+    numbers = number_readings(table, cells)
+    if _is_all(table, name, cells, next(iter(numbers.values())), "numbers"):
+        numerals = settled_numerals(table, name, numbers)
+        return dict(zip(numerals, numbers_of(list(numerals.values())), strict=True))
+    dates = date_readings(table, cells)
+    if _is_all(table, name, cells, next(iter(dates.values())), "dates"):
+        return settled_dates(table, name, dates)
+    _warn_of_doubtful_text(table, name, cells)
+    return respelt(table, name, cells)
+
+
+def _is_all(
+    table: Table, name: str, cells: Sequence[str], read: Collection[str], kind: str
+) -> bool:
+    """Say whether every cell was read, and refuse a column in which only a few strays were not."""
+    if len(read) in (0, len(cells)):
+        return bool(read)
+    rows = table.tally(name)
+    strays = [cell for cell in cells if cell not in read]
+    stray_rows, read_rows = (sum(map(rows.__getitem__, group)) for group in (strays, read))
+    if (
+        stray_rows <= _RARE * (stray_rows + read_rows)
+        or stray_rows == 1 < read_rows
+        or (len(strays) <= _FEW_WORDS and len(read) >= _MANY_VALUES)
+        or all(map(_SPREADSHEET_ERROR.fullmatch, strays))
+    ):
+        spell = table.options.spell
+        raise DataError(
+            f"{table.holding(name, strays[0])}, among {kind} such as {describe(next(iter(read)))}."
+            f" Correct it, add it to {spell('missing', ...)} if it means no value, or pass"
+            f" {spell('text', [name])} to read the column as text."
+        )
+    return False
+
+
+def _warn_of_rare_codes(table: Table, name: str, cells: list[str], codes: list[str]) -> None:
+    rows = table.tally(name)
+    is_rare = sum(rows[code] for code in codes) <= _RARE * sum(rows[cell] for cell in cells)
+    if is_rare and len(set(map(len, cells))) > 1:
+        numerals = next(iter(number_readings(table, cells).values()))
+        if len(numerals) == len(cells):
+            warn(
+                f"{table.holding(name, codes[0])}, which looks like a code, so the column was read"
+                f" as text. Drop the leading zero, or pass {table.options.spell('text', [name])}."
+            )
+
+
+def _warn_of_doubtful_text(table: Table, name: str, cells: list[str]) -> None:
+    as_text = table.options.spell("text", [name])
+    if len(cells) >= _MANY_VALUES and all(map(_QUANTITY.fullmatch, cells)):
+        units = {_QUANTITY.sub(r"\1", cell) for cell in cells}
+        if len(units) == 1:
+            warn(
+                f"{table.holding(name, cells[0])}, so it was read as text. Move"
+                f" {describe(units.pop())} to the header to get numbers, or pass {as_text}."
+            )
+    known = set(cells)
+    if stopped := next((one for one in cells if one.endswith(".") and one[:-1] in known), None):
+        warn(
+            f"{table.holding(name, stopped)}, and also {describe(stopped[:-1])}. They were read as"
+            f" two values: correct one, or pass {as_text}."
+        )
