@@ -6,10 +6,10 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.arrays import Array
-from foldtree._grow.choice import NO_FEATURE, pick
+from foldtree._grow.choice import pick
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.offers import Answers, Offers
-from foldtree._grow.columns.runs import DENSE_ENOUGH, lengths_of, spans, starts_of
+from foldtree._grow.columns.runs import DENSE_ENOUGH, lengths_of, places_of, spans, starts_of
 from foldtree._grow.columns.scoring import measure
 from foldtree._grow.options import Options
 
@@ -89,10 +89,8 @@ def descend(
 
     `codes` has each feature's codes for all rows, and `sizes` each feature's code for missing.
     """
-    split_of = np.full(node_count, NO_FEATURE)
-    split_of[decisions.nodes] = np.arange(len(decisions.nodes))
-    splits = split_of.take(nodes)
-    going = (splits != NO_FEATURE).nonzero()[0]
+    splits = places_of(decisions.nodes, node_count).take(nodes)
+    going = (splits >= 0).nonzero()[0]
     rows, splits = rows.take(going), splits.take(going)
     asked = decisions.features.astype(np.min_scalar_type(len(codes))).take(splits)
     answers, lengths = decisions.answers, lengths_of(decisions.answers.starts)

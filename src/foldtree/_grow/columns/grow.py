@@ -9,7 +9,7 @@ from foldtree._core.tree import Tree
 from foldtree._grow.columns.assemble import Level, assemble
 from foldtree._grow.columns.census import frontier_of, open_nodes, take_census
 from foldtree._grow.columns.decisions import decide, descend, together
-from foldtree._grow.columns.runs import spans, stable_order
+from foldtree._grow.columns.runs import places_of, spans
 from foldtree._grow.columns.search import gather, search, sorted_orders
 from foldtree._grow.columns.sums import weights_at
 from foldtree._grow.columns.table import Table
@@ -42,16 +42,16 @@ def _levels(
     levels: list[Level] = []
     # Each node's turn is its place among its siblings. Roots count as siblings.
     rows, turns = np.arange(len(table.labels)), np.arange(len(sizes))
-    nodes = turns.repeat(sizes)
+    nodes, parents = turns.repeat(sizes), np.zeros_like(turns)
     while len(turns):
         settled = 1 - len(rows) / len(table.labels)
         progress(max(settled, len(levels) / (options.max_depth + 1) if options.max_depth else 0.0))
         labels, weights = table.labels.take(rows), weights_at(table.weights, rows)
         census, slots = take_census(nodes, len(turns), labels, len(table.ballot.labels), weights)
-        decisions = together([])
-        if table.features and len(opened := open_nodes(census, len(levels), options)):
+        decisions, opened = together([]), open_nodes(census, len(levels), options)
+        if table.features and len(opened):
             # In order of turn and then parent, nodes line up with rows that are grouped by turn.
-            opened = opened.take(stable_order(turns.take(opened), len(turns)))
+            opened = opened.take(np.lexsort([parents.take(opened), turns.take(opened)]))
             frontier = frontier_of(census, opened, table.ballot)
             crowd = gather(rows, nodes, slots, opened, turns, len(table.labels))
             offers = search(orders, table, crowd, frontier, options, run)
@@ -60,5 +60,7 @@ def _levels(
         rows, nodes = descend(
             decisions, len(turns), rows, nodes, table.codes, missing_codes, is_ordered
         )
-        turns = spans(np.zeros_like(decisions.nodes), decisions.branch_counts())
+        branch_counts = decisions.branch_counts()
+        parents = places_of(opened, len(turns)).take(decisions.nodes).repeat(branch_counts)
+        turns = spans(np.zeros_like(decisions.nodes), branch_counts)
     return levels

@@ -37,6 +37,13 @@ def spans(firsts: Array, lengths: Array) -> Array:
     return positions
 
 
+def places_of(chosen: Array, size: int) -> Array:
+    """Give each number below `size` its place among the chosen ones, or -1."""
+    places = np.full(size, -1)
+    places[chosen] = np.arange(len(chosen))
+    return places
+
+
 def first_in_each(is_wanted: Array, starts: Array) -> Array:
     """Find the first wanted position of each run. Every run must have one."""
     wanted = is_wanted.nonzero()[0]
@@ -57,8 +64,7 @@ def stable_order(keys: Array, size: int) -> Array:
     if size <= 2**16:  # NumPy uses a radix sort for keys of up to 16 bits.
         return keys.astype(np.min_scalar_type(size - 1), copy=False).argsort(kind="stable")
     if size - 1 <= len(keys):  # If no key repeats, each is its own place in the order.
-        order = np.full(size, -1)
-        order[keys] = np.arange(len(keys))
+        order = places_of(keys, size)
         if len(order := order.compress(order >= 0)) == len(keys):
             return order
     order = stable_order(keys & 0xFFFF, 2**16)

@@ -11,7 +11,7 @@ from foldtree._core.arrays import Array
 from foldtree._grow.columns.cells import Cells, Lineup, count_grid, grid_cells, sorted_cells
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.offers import Offers, best_offers
-from foldtree._grow.columns.runs import stable_order
+from foldtree._grow.columns.runs import places_of, stable_order
 from foldtree._grow.columns.sums import weights_at
 from foldtree._grow.columns.table import Table
 from foldtree._grow.columns.workers import Run
@@ -43,9 +43,7 @@ def gather(
     rows: Array, nodes: Array, slots: Array, opened: Array, turns: Array, table_size: int
 ) -> Crowd:
     """Keep the rows of the open nodes, and number those nodes in the order given."""
-    place_of = np.full(len(turns), -1)
-    place_of[opened] = np.arange(len(opened))
-    places = place_of.take(nodes)
+    places = places_of(opened, len(turns)).take(nodes)
     if len(opened) < len(turns):
         kept = (places >= 0).nonzero()[0]
         rows, places, slots = rows.take(kept), places.take(kept), slots.take(kept)
