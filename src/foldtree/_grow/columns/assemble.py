@@ -1,12 +1,14 @@
 """Making the nodes of trees from the arrays that growth leaves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 from toolz import groupby
 
+from foldtree._core.arrays import Array
 from foldtree._core.tree import Leaf, Tree
 from foldtree._grow.ballot import Ballot, node
 from foldtree._grow.columns.census import Census
@@ -25,11 +27,17 @@ def assemble(
     levels: Sequence[Level], features: Sequence[Feature], ballot: Ballot[Any]
 ) -> list[Tree[Any, Any]]:
     """Give the tree under each node of the first level. Equal leaves and conditions are shared."""
+
+    @cache
+    def leaf(run: bytes) -> Leaf[Any]:
+        entries: list[Any] = memoryview(run).cast("d").tolist()
+        return ballot.leaf(list(map(int, entries[::2])), entries[1::2])
+
     questions = _questions(together([decisions for _, decisions in levels]), features)
-    made: dict[tuple[float, ...], Leaf[Any]] = {}
     below: list[Tree[Any, Any]] = []
     for census, decisions in reversed(levels):
-        trees: list[Any] = _leaves(census, ballot, made)
+        runs = _packed([census.labels, joined(census.tallies)], census.starts, np.float64)
+        trees: list[Any] = list(map(leaf, runs))
         first = len(questions) - len(decisions.nodes)
         children = pairwise(starts_of(decisions.branch_counts()).tolist())
         splits = zip(decisions.nodes.tolist(), questions[first:], children, strict=True)
@@ -40,14 +48,11 @@ def assemble(
     return below
 
 
-def _leaves(
-    census: Census, ballot: Ballot[Any], made: dict[tuple[float, ...], Leaf[Any]]
-) -> list[Leaf[Any]]:
-    entries = tuple(np.column_stack([census.labels, joined(census.tallies)]).ravel().tolist())
-    keys = [entries[start:stop] for start, stop in pairwise((2 * census.starts).tolist())]
-    for key in set(keys).difference(made):
-        made[key] = ballot.leaf(list(map(int, key[::2])), key[1::2])
-    return list(map(made.__getitem__, keys))
+def _packed(columns: Sequence[Array], starts: Array, kind: type) -> Iterable[bytes]:
+    """Give each run of rows as bytes, which are the quickest thing to tell apart."""
+    table = np.column_stack(columns).astype(kind, order="C", copy=False)
+    edges = (starts * table.itemsize * len(columns)).tolist()
+    return map(table.tobytes().__getitem__, map(slice, edges, edges[1:]))
 
 
 def _questions(decisions: Decisions, features: Sequence[Feature]) -> list[Question]:
@@ -55,19 +60,20 @@ def _questions(decisions: Decisions, features: Sequence[Feature]) -> list[Questi
     asked = decisions.features.repeat(lengths_of(answers.starts))
     order = stable_order(asked, len(features) + 1)
     spans = pairwise(asked.take(order).searchsorted(np.arange(len(features) + 1)).tolist())
-    values: list[dict[int, Any]] = []
+    decoders: list[Callable[[int], Any]] = []
     for feature, (start, stop) in zip(features, spans, strict=True):
         codes = list(set(answers.codes.take(order[start:stop]).tolist()))
         decoded = feature.decode(np.array(codes)) if codes else []
-        values.append(dict(zip(codes, decoded, strict=True)))
-    entries = tuple(np.column_stack([answers.codes, answers.branches]).ravel().tolist())
-    runs = zip(decisions.features.tolist(), pairwise((2 * answers.starts).tolist()), strict=True)
-    keys = [(at, entries[start:stop]) for at, (start, stop) in runs]
-    made = {
-        (at, run): _question(features[at], [values[at][code] for code in run[::2]], run[1::2])
-        for at, run in set(keys)
-    }
-    return list(map(made.__getitem__, keys))
+        decoders.append(dict(zip(codes, decoded, strict=True)).__getitem__)
+
+    @cache
+    def question(run: bytes) -> Question:
+        entries = memoryview(run).cast("q").tolist()
+        values = list(map(decoders[entries[0]], entries[1::3]))
+        return _question(features[entries[0]], values, entries[2::3])
+
+    runs = _packed([asked, answers.codes, answers.branches], answers.starts, np.int64)
+    return list(map(question, runs))
 
 
 def _question(feature: Feature, values: Sequence[Any], branches: Sequence[int]) -> Question:

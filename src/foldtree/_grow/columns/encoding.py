@@ -110,7 +110,7 @@ def _ranks(numbers: Array) -> tuple[int, Array]:
     order = numbers.argsort()
     rising = numbers.take(order)
     steps = (rising[1:] != rising[:-1]).cumsum(dtype=np.int32)
-    size = 1 + int(steps[-1])
+    size = 1 + int(steps[-1:].sum())
     codes = np.zeros(len(numbers), _code_type(size))
     codes[order[1:]] = steps
     return size, codes
