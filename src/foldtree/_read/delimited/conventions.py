@@ -17,6 +17,16 @@ Readings: TypeAlias = dict[S, dict[str, V]]
 """For each setting of an option that is still possible, the value of each cell that it reads."""
 
 
+def numerals_in(table: Table, name: str, cells: Sequence[str]) -> dict[str, str]:
+    """Respell those of a column's cells that are numbers, as Python reads them."""
+    return settled_numerals(table, name, number_readings(table, cells))
+
+
+def dates_in(table: Table, name: str, cells: Sequence[str]) -> dict[str, date]:
+    """Read those of a column's cells that are dates."""
+    return settled_dates(table, name, date_readings(table, cells))
+
+
 def number_readings(table: Table, cells: Sequence[str]) -> Readings[DecimalMark, str]:
     """Find the cells that are numbers, with a decimal point or a decimal comma."""
     given = table.options.decimal

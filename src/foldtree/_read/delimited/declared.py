@@ -1,6 +1,6 @@
 """Reading a column as the type that a record class, or a tree, says it has."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -9,17 +9,12 @@ from typing import Final
 import msgspec
 
 from foldtree._core.annotations import MISFIT, Allowed, fitted
-from foldtree._read.delimited.conventions import (
-    date_readings,
-    number_readings,
-    settled_dates,
-    settled_numerals,
-)
+from foldtree._read.delimited.conventions import dates_in, numerals_in
 from foldtree._read.delimited.spellings import folded, respelt
 from foldtree._read.delimited.table import Table
 from foldtree._read.targets import loosely
 
-_TRUTH: Final = {
+TRUTH: Final = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
@@ -40,12 +35,12 @@ def declared(table: Table, name: str, allowed: Allowed) -> Mapping[str, object]:
         values.update((cell, value) for cell, value in fits if value is not MISFIT)
 
     if classes & {int, float, Decimal}:
-        numerals = settled_numerals(table, name, number_readings(table, unread()))
-        keep((cell, _number(numeral, classes)) for cell, numeral in numerals.items())
+        numerals = numerals_in(table, name, unread())
+        keep((cell, number_of(numeral, classes)) for cell, numeral in numerals.items())
     if bool in classes:
-        keep((cell, _TRUTH[cell.lower()]) for cell in unread() if cell.lower() in _TRUTH)
+        keep((cell, TRUTH[cell.lower()]) for cell in unread() if cell.lower() in TRUTH)
     if classes & {date, datetime}:
-        keep(iter(settled_dates(table, name, date_readings(table, unread())).items()))
+        keep(iter(dates_in(table, name, unread()).items()))
     for cls in classes - {str, bool, int, float, Decimal, date, datetime, *enums}:
         keep(_converted(unread(), cls))
     rest = unread()
@@ -79,7 +74,8 @@ def _named_choices(table: Table, name: str, choices: list[object]) -> dict[str, 
     return found
 
 
-def _number(numeral: str, classes: set[type]) -> object:
+def number_of(numeral: str, classes: Collection[type]) -> object:
+    """Make a number in the class that suits it best among these, or else an exact one."""
     if int in classes and (exact := Decimal(numeral)).is_finite() and exact == int(exact):
         return int(exact)
     if Decimal in classes or float not in classes:

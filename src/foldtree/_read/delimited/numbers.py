@@ -35,21 +35,26 @@ _INFINITY: Final = re.compile("[-+]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 def numeral(cell: str, mark: DecimalMark) -> str | None:
     """Respell a number as Python reads it, or give `None` if the cell is no number.
 
-    >>> numeral("1.234,5 €", ","), numeral("(12.5)", "."), numeral("1,5", ".")
-    ('1234.5', '-12.5', None)
+    >>> numeral("1.234,5 €", ","), numeral("(12.5%)", "."), numeral("1,5", ".")
+    ('1234.5', '-0.125', None)
     """
     if len(cell) > 1000:
         return None
     cell = cell if cell.isascii() else cell.translate(_LOOKALIKES)
+    is_percentage = "%" in cell
     if bare := _WITH_UNIT.fullmatch(cell):
         cell = "".join(bare.groups(""))
     if cell.startswith("(") and cell.endswith(")"):
         cell = f"-{cell[1:-1]}"
     elif cell.endswith("-"):
         cell = f"-{cell[:-1]}"
-    if _GRAMMARS[mark].fullmatch(cell):
-        return cell.translate(_TO_PLAIN[mark])
-    return cell if _INFINITY.fullmatch(cell) else None
+    if not _GRAMMARS[mark].fullmatch(cell):
+        return cell if _INFINITY.fullmatch(cell) else None
+    plain = cell.translate(_TO_PLAIN[mark])
+    if is_percentage:  # A spreadsheet saves 0.25 as 25% once the cell has that format.
+        digits, _, exponent = plain.lower().partition("e")
+        return str(Decimal(f"{digits}e{int(exponent or 0) - 2}"))
+    return plain
 
 
 def numbers_of(numerals: Sequence[str]) -> list[int] | list[float] | list[Decimal]:

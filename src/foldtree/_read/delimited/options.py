@@ -15,7 +15,7 @@ MISSING: Final = ("NA", "N/A", "NaN", "null", "?")
 
 def as_keyword(option: str, value: object) -> str:
     """Write an option as a caller of `read_csv` would."""
-    return f"{option}={'[...]' if value is ... else describe(value)}"
+    return f"{option}={'[...]' if value is ... else describe(value, limit=200)}"
 
 
 @frozen
@@ -26,6 +26,7 @@ class Options:
     separator: str | None
     decimal: DecimalMark | None
     day_first: bool | None
+    markers: tuple[str, ...]
     missing: frozenset[str]
     """Every spelling of every marker, and the blank cell."""
     text: tuple[str, ...]
@@ -52,14 +53,15 @@ def checked_options(
         raise DataError(
             f"separator must be one character, and no quote or line end, not {describe(separator)}."
         )
-    markers = [marker.strip() for marker in _texts("missing", missing)]
+    markers = tuple(marker.strip() for marker in _texts("missing", missing))
+    recased = {case(one) for one in markers for case in (str.upper, str.lower, str.capitalize)}
     return Options(
         columns=None if columns is None else _texts("columns", columns),
         separator=separator,
         decimal=None if decimal is None else one_of("decimal", decimal, (".", ",")),
         day_first=None if day_first is None else _switch("day_first", day_first),
-        # Not every mix of cases: Na is sodium, and Nan is a name.
-        missing=frozenset({"", *markers, *map(str.upper, markers), *map(str.lower, markers)}),
+        markers=markers,
+        missing=frozenset({"", *markers, *(recased - {"Na", "Nan"})}),  # Sodium, and a name.
         text=_texts("text", text),
         merge_case=_switch("merge_case", merge_case),
         spell=spell,

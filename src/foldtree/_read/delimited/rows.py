@@ -22,6 +22,8 @@ HEAD: Final = 200
 _SEPARATORS: Final = "\t;,|"  # On a tie, the one less likely to be part of a value wins.
 _PADDING: Final = " \t\n\r\f\v\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _PADDED_QUOTE: Final = re.compile('" +')
+_JSON: Final = re.compile(r'\ufeff?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_MARKDOWN_RULE: Final = re.compile(r"[ :]*-{3,}[ :]*")
 _CONTROL: Final = re.compile("[\0-\x08\x0e-\x19]")
 
 
@@ -39,6 +41,8 @@ def lines_of(text: str, source: str) -> list[str]:
     head = text[:4096].rstrip("\0")
     if len(_CONTROL.findall(head)) > 2 + len(head) / 50:
         raise not_text(source)
+    if _JSON.match(head):
+        raise DataError(f"{source} is JSON, not delimited text. Give a table, saved as CSV.")
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     while lines and lines[-1].strip() in ("", "```", "\x1a"):
         lines.pop()
@@ -79,7 +83,8 @@ def rows_of(lines: Sequence[str], separator: str, source: str) -> Iterator[Numbe
                 # Reading is lenient about quotes, so make sure that a stray one swallowed no rows.
                 unpadded = [_PADDED_QUOTE.sub('"', line) for line in lines[done:end]]
                 list(_reader(unpadded, separator, strict=True))
-            if row and (row[0].strip(_PADDING) or "".join(row).strip(_PADDING)):
+            is_filled = row and (row[0].strip(_PADDING) or "".join(row).strip(_PADDING))
+            if is_filled and not (separator == "|" and _is_rule(row)):
                 yield done + 1, row
             done = end
     except csv.Error:
@@ -88,6 +93,10 @@ def rows_of(lines: Sequence[str], separator: str, source: str) -> Iterator[Numbe
             f" cell of over {csv.field_size_limit():,} characters. Close the quote, and write a"
             ' quote inside a cell as "".'
         ) from None
+
+
+def _is_rule(row: list[str]) -> bool:
+    return all(map(_MARKDOWN_RULE.fullmatch, filter(None, row)))
 
 
 def _reader(lines: Sequence[str], separator: str, *, strict: bool = False) -> "Reader":

@@ -65,19 +65,22 @@ def targets_in(table: Table, *, label: str, weight: str | None) -> tuple[str, st
     try:
         names = target_names(table.columns, label=label, weight=weight, source=table.source)
     except DataError as error:
-        spell = table.options.spell
-        if matching(str(label), table.columns) or table.options.columns is not None:
+        if matching(str(label), table.columns):
             raise
-        if len(table.columns) == 1:
-            hint = (
-                f"If another character separates its cells, pass {spell('separator', ' ')} or so."
-            )
-        else:
-            hint = f"If it has no header, pass {spell('columns', ...)}."
-        raise DataError(f"{error} {hint}") from None
+        raise DataError(f"{error} {header_hint(table)}".strip()) from None
     if not table.lines:
         raise DataError(f"{table.source} has a header but no rows. Add a row for each sample.")
     return names
+
+
+def header_hint(table: Table) -> str:
+    """Word the option that may help when a column can't be found."""
+    spell = table.options.spell
+    if table.options.columns is not None:
+        return ""
+    if len(table.columns) == 1:
+        return f"If another character separates its cells, pass {spell('separator', ' ')} or so."
+    return f"If it has no header, pass {spell('columns', ...)}."
 
 
 def column_in(table: Table, name: str, allowed: Allowed) -> Column:

@@ -1,23 +1,24 @@
 """Categories that are spelt in more than one way."""
 
-import unicodedata
 from collections.abc import Sequence
+from typing import Final
 
 from toolz import groupby
 
 from foldtree._core.errors import describe, warn
 from foldtree._read.delimited.table import Table
 
+_FULL_WIDTH: Final = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_AS_TYPED: Final = _FULL_WIDTH | str.maketrans("‘’“”–", "''\"\"-")
+
 
 def folded(cell: str) -> str:
-    """Spell text without its case, and without the width that East Asian keyboards give it."""
-    if cell.isascii():
-        return cell.lower()
-    narrow = (
-        unicodedata.normalize("NFKC", letter) if "！" <= letter <= "～" else letter
-        for letter in cell
-    )
-    return "".join(narrow).casefold()
+    """Spell text without its case, or what else depends on the keyboard that typed it.
+
+    >>> folded("Bob’s  ＢＡＲ")
+    "bob's bar"
+    """
+    return " ".join((cell if cell.isascii() else cell.translate(_AS_TYPED)).casefold().split())
 
 
 def respelt(table: Table, name: str, cells: Sequence[str]) -> dict[str, str]:

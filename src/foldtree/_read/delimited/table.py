@@ -90,7 +90,7 @@ def _even(
     numbers: "array[int]",
 ) -> Iterator[list[str]]:
     """Yield rows as wide as the header, adding their lines to `numbers`."""
-    width = len(header)
+    width, repeats = len(header), []
     named = max((at for at, name in enumerate(header, start=1) if cleaned(name)), default=0)
     for line, cells in rows:
         if len(cells) != width:
@@ -102,10 +102,14 @@ def _even(
             ):
                 raise _ragged(line, cells, header[:named], place, source)
             cells = (cells + [""] * width)[:width]
-        elif cells == header:
-            warn(f"Line {line} of {source} repeats the header. Delete it, unless it is a sample.")
-        numbers.append(line)
-        yield cells
+        if cells == header and width > 1:
+            repeats.append(line)
+        else:
+            numbers.append(line)
+            yield cells
+    if repeats:
+        more = f", as {len(repeats) - 1:,} more did" * (len(repeats) > 1)
+        warn(f"Line {repeats[0]} of {source} repeated the header{more}, and was left out.")
 
 
 def _ragged(line: int, cells: list[str], names: list[str], place: str, source: str) -> DataError:
