@@ -1,0 +1,105 @@
+"""Model files on disk."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
+from uuid import uuid4
+
+from foldtree._core.errors import DataError, ModelError, describe
+from foldtree._core.records import Row
+from foldtree._core.tree import AnyTree, Tree
+from foldtree._core.words import show_name
+from foldtree._store.format import MAX_BYTES
+from foldtree._store.parsing import check_size
+from foldtree._store.reading import tree_in
+from foldtree._store.writing import to_json
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+X = TypeVar("X")
+L = TypeVar("L")
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+def save(tree: AnyTree, path: FilePath) -> None:
+    """Write `to_json(tree)` to a file. A reader sees the old file or the new, never part of one.
+
+    >>> path = getfixture("tmp_path") / "golf.json"
+    >>> ft.save(ft.build(ft.golf()), path)
+    >>> path.read_text().splitlines()[1]
+    '"format": "foldtree",'
+    """
+    content = to_json(tree).encode()
+    try:
+        replace_file(name := _checked(path), content)
+    except OSError as error:
+        raise ModelError(
+            f"Can't write {show_name(name)}: {error.strerror or error}. Check the path."
+        ) from error
+
+
+def replace_file(path: FilePath, content: bytes) -> None:
+    """Write a file whole or not at all, keeping its permissions and any symbolic link to it."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        Path(path).write_bytes(content)  # A pipe or a device is there to be written to.
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".foldtree-{uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@overload
+def load(
+    path: FilePath, *, record: None = None, label_type: None = None
+) -> Tree[Row, Hashable]: ...
+@overload
+def load(path: FilePath, *, record: type[X], label_type: None = None) -> Tree[X, Hashable]: ...
+@overload
+def load(path: FilePath, *, record: None = None, label_type: TypeForm[L]) -> Tree[Row, L]: ...
+@overload
+def load(path: FilePath, *, record: type[X], label_type: TypeForm[L]) -> Tree[X, L]: ...
+def load(
+    path: FilePath, *, record: type[object] | None = None, label_type: object = None
+) -> AnyTree:
+    """Read a file that `save` wrote. `record` and `label_type` are as for `from_json`.
+
+    >>> path = getfixture("tmp_path") / "golf.json"
+    >>> ft.save(ft.build(ft.golf()), path)
+    >>> ft.load(path, label_type=bool).label
+    True
+    """
+    name = show_name(_checked(path))
+    try:
+        with open(path, "rb") as file:
+            check_size(size := os.fstat(file.fileno()).st_size, name)
+            content = file.read(size or MAX_BYTES + 1)  # A pipe has no size, and may never end.
+    except OSError as error:
+        raise ModelError(
+            f"Can't read {name}: {error.strerror or error}. Check the path."
+        ) from error
+    return tree_in(content, name, record, label_type)
+
+
+def _checked(path: object) -> str:
+    name = os.fsdecode(path) if isinstance(path, str | os.PathLike) else ""
+    if not name or "\0" in name or "\n" in name:
+        raise DataError(
+            f"Expected the path of a file, not {describe(path)}. For text, use to_json and"
+            " from_json."
+        )
+    return name

@@ -1,0 +1,116 @@
+"""From text to the parts of a model file, or to a message that says where the damage is."""
+
+import json
+import re
+from typing import Final
+
+import msgspec
+
+from foldtree._core.errors import ModelError, describe
+from foldtree._store.format import FORMAT, MAX_BYTES, TASK, TOO_LARGE, VERSION, Document, Envelope
+
+REMEDY: Final = "Restore the file, or save the tree again."
+
+_BYTE: Final = re.compile(r" \(byte (\d+)\)$")
+_NODE: Final = re.compile(r"- at `\$\.nodes\[(\d+)\][^`]*`$")
+
+
+class _Outline(msgspec.Struct):
+    nodes: list[msgspec.Raw]
+
+
+def check_size(size: int, name: str) -> None:
+    """Refuse a file that is too large, before any of it is read."""
+    if size > MAX_BYTES:
+        raise ModelError(f"{name} {TOO_LARGE}. Check that it is the right file, or prune the tree.")
+
+
+def as_utf8(text: str | bytes, name: str) -> bytes:
+    """Give JSON in any of its encodings as UTF-8, with no byte order mark."""
+    check_size(len(text), name)
+    try:
+        decoded = text if isinstance(text, str) else text.decode(json.detect_encoding(text))
+        return decoded.removeprefix("\ufeff").encode()
+    except UnicodeError as error:
+        if getattr(error, "reason", "") in ("unexpected end of data", "truncated data"):
+            raise _cut_short(name) from None
+        raise ModelError(f"{name} is not Unicode text, as JSON is ({error}). {REMEDY}") from None
+
+
+def document_in(data: bytes, name: str) -> Document:
+    """Read a file that has the right fields of the right types. Its meaning is not checked yet."""
+    try:
+        document = msgspec.json.decode(data, type=Document)
+    except (msgspec.DecodeError, RecursionError) as error:
+        # Another version may have any shape, and then its number is the news.
+        _check_envelope(_envelope_in(data, name), name)
+        found = _NODE.search(detail := str(error))
+        where = place_of(int(found[1]), data, name) if found else name
+        raise ModelError(f"{where} is damaged: {describe(detail, 200)[1:-1]}. {REMEDY}") from None
+    _check_envelope(document, name)
+    return document
+
+
+def place_of(position: int, data: bytes, name: str) -> str:
+    """Word where a node is, by its number and its line."""
+    start = end = 0
+    for node in msgspec.json.decode(data, type=_Outline).nodes[: position + 1]:
+        start = data.find(memoryview(node), end)
+        end = start + len(node)
+    return f"{name}, at line {_line_at(start, data)} (node {position + 1}),"
+
+
+def _line_at(offset: int, data: bytes) -> int:
+    return data.count(b"\n", 0, offset) + 1
+
+
+def _envelope_in(data: bytes, name: str) -> Envelope:
+    try:
+        return msgspec.json.decode(data, type=Envelope)
+    except (msgspec.ValidationError, RecursionError):
+        return Envelope()
+    except msgspec.DecodeError as error:
+        raise _not_json(str(error), data, name) from None
+
+
+def _not_json(detail: str, data: bytes, name: str) -> ModelError:
+    if not data.strip():
+        return ModelError(f"{name} is empty. {REMEDY}")
+    if (conflict := data.find(b"\n<<<<<<< ")) >= 0:
+        line = _line_at(conflict + 1, data)
+        return ModelError(
+            f"{name} has a merge conflict at line {line}. Keep one side's file whole."
+        )
+    if not data.lstrip().startswith(b"{"):
+        return ModelError(
+            f"{name} is not JSON: it starts {describe(data[:60].decode(errors='ignore'))}."
+            " Give load the path of a file from save, or from_json the text from to_json."
+        )
+    if (found := _BYTE.search(detail)) is None:
+        return _cut_short(name)
+    line = _line_at(int(found[1]), data)
+    return ModelError(f"{name} is damaged at line {line}: {detail}. {REMEDY}")
+
+
+def _cut_short(name: str) -> ModelError:
+    return ModelError(f"{name} is cut short (truncated): it ends before its JSON does. {REMEDY}")
+
+
+def _check_envelope(envelope: Envelope, name: str) -> None:
+    if envelope.format != FORMAT:
+        raise ModelError(
+            f'{name} is not a foldtree model: it lacks "format": "{FORMAT}".'
+            " Give one that save or to_json wrote."
+        )
+    if type(envelope.version) is not int or envelope.version < 1:
+        raise ModelError(f"{name} has {describe(envelope.version)} for its version. {REMEDY}")
+    if envelope.version > VERSION:
+        raise ModelError(
+            f"{name} is a model file of version {describe(envelope.version)}, and this release"
+            f" reads version {VERSION}. Upgrade foldtree."
+        )
+    if envelope.task != TASK:
+        raise ModelError(
+            f"{name} has the task {describe(envelope.task)}, and this release knows only"
+            f" {TASK!r}. Upgrade foldtree, or restore the file."
+        )

@@ -1,0 +1,135 @@
+"""Giving stored values back in the user's own types, or saying why those no longer fit."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any, Final
+
+from foldtree._core.annotations import MISFIT, Allowed, fitted
+from foldtree._core.errors import describe
+from foldtree._core.values import kind_of, plain
+from foldtree._store.format import Domain, Fault
+from foldtree._store.spelling import parsed, spelled
+
+
+class Misfit(Fault):
+    """A sound file that doesn't suit the types asked for."""
+
+
+def stored(text: str, domain: Domain) -> Any:
+    """Read a value with no types to go by. An Enum member is its value, or else its name."""
+    if domain.kind != "enum":
+        return parsed(text, domain.kind)
+    if text not in domain.members:
+        raise Fault(f"{describe(text)} is not among the members in the header")
+    return text if (member := domain.members[text]) is None else parsed(member.value, member.kind)
+
+
+def label_from(text: str, domain: Domain, allowed: Allowed) -> object:
+    """Read a label as `label_type` would have it."""
+    value = stored(text, domain)
+    found = _member(text, domain, allowed, "label_type")
+    if found is MISFIT and (found := fitted(_without_enums(allowed), value)) is MISFIT:
+        raise Misfit(f"the tree has the label {describe(value)}, but label_type is {allowed}")
+    return found
+
+
+def category_from(text: str, domain: Domain, allowed: Allowed, field: str) -> Any:
+    """Read a category, as a member where the field is an Enum."""
+    value = stored(text, domain)
+    if allowed.anything:
+        return value
+    if (found := _member(text, domain, allowed, field)) is not MISFIT:
+        return found
+    others = _without_enums(allowed)
+    if value in others.choices and _holds(Allowed(choices=others.choices), kind_of(value)):
+        return value
+    if _holds(Allowed(others.classes), kind_of(value)):
+        return value
+    raise Misfit(f"the tree asks whether {field} is {describe(value)}, but its type is {allowed}")
+
+
+def check_ordered(domain: Domain, allowed: Allowed, field: str) -> None:
+    """Refuse a field whose values can't be set against thresholds of the stored kind."""
+    if not allowed.anything and not _holds(_without_enums(allowed), domain.kind):
+        raise Misfit(
+            f"the tree compares {field} with thresholds of the kind {domain.kind!r}, but its type"
+            f" is {allowed}"
+        )
+
+
+def _without_enums(allowed: Allowed) -> Allowed:
+    classes = tuple(cls for cls in allowed.classes if not issubclass(cls, Enum))
+    return Allowed(classes, tuple(one for one in allowed.choices if not isinstance(one, Enum)))
+
+
+def _member(text: str, domain: Domain, allowed: Allowed, place: str) -> object:
+    for cls in dict.fromkeys([*allowed.classes, *map(type, allowed.choices)]):
+        if issubclass(cls, Enum):
+            found = _member_of(cls, text, domain, place)
+            if found is not MISFIT and (cls in allowed.classes or found in allowed.choices):
+                return found
+    return MISFIT
+
+
+def _member_of(cls: type[Enum], text: str, domain: Domain, place: str) -> object:
+    value = stored(text, domain)
+    named = cls.__members__.get(text) if domain.kind == "enum" else None
+    if domain.kind == "enum" and domain.members[text] is None:
+        return MISFIT if named is None else named
+    if named is not None:
+        if plain(named.value) != value:
+            raise Misfit(
+                f"{cls.__name__}.{text}, in {place}, was {describe(value)} when the tree was saved"
+                f" and is now {describe(named.value)}"
+            )
+        return named
+    found: Any = fitted(Allowed((cls,)), value)
+    if found is MISFIT:
+        # A tree that was loaded with no types and saved again has names for such members.
+        unheld = cls.__members__.get(text) if domain.kind == "text" else None
+        return MISFIT if unheld is None or kind_of(plain(unheld.value)) else unheld
+    # A class may answer any value with a default, and `auto` hands a lost member's number on.
+    is_same = domain.kind != "enum" or isinstance(value, str) or spelled(found) == text
+    return found if is_same and plain(found.value) == value else MISFIT
+
+
+# As in growing, an int mixes with a float or a Decimal, and nothing else mixes.
+_SUITED: Final[dict[type, tuple[str, ...]]] = {
+    bool: ("bool",),
+    str: ("text",),
+    Integral: ("int", "float", "decimal"),
+    Real: ("int", "float"),
+    Decimal: ("int", "decimal"),
+    datetime: ("datetime", "aware datetime"),
+    date: ("date",),
+}
+_NUMPY: Final = {"bool": ("bool",), "datetime64": ("date", "datetime")}
+_CLASSES: Final[dict[str | None, type]] = {
+    "text": str,
+    "bool": bool,
+    "int": int,
+    "float": float,
+    "decimal": Decimal,
+    "date": date,
+}
+
+
+def _holds(allowed: Allowed, kind: str | None) -> bool:
+    return any(_suits(cls, kind) for cls in (*allowed.classes, *map(type, allowed.choices)))
+
+
+def _suits(cls: type, kind: str | None) -> bool:
+    if cls.__module__ == "numpy" and cls.__name__ in _NUMPY:
+        return kind in _NUMPY[cls.__name__]
+    for base, kinds in _SUITED.items():
+        if issubclass(cls, base):
+            return kind in kinds
+
+    try:
+        return issubclass(
+            _CLASSES.get(kind, datetime), cls
+        )  # Such as numbers.Number or SupportsFloat.
+    except TypeError:  # A Protocol that can't be checked.
+        return True
