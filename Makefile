@@ -3,12 +3,25 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test check format clean
+# The benchmarks need scikit-learn 1.10, and so Python 3.12 or later.
+BENCH_PYTHON ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.1[2-9]*/bin/python) $(PYTHON))
+BENCH := .venv-bench/bin/python
+# A folder of CSV files with the label last. The adult rows need adult.csv there.
+TABLES ?= $(if $(FOLDTREE_DATA),$(FOLDTREE_DATA)/tables)
+
+.PHONY: demo test check format test-install test-lowest clean
+.PHONY: bench bench-scale bench-accuracy bench-model-file bench-cluster
 
 $(VENV)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	$(BIN)/python -m pip install --quiet --editable ".[all]" --group dev
+	touch $@
+
+.venv-bench/.ready: pyproject.toml
+	$(BENCH_PYTHON) -m venv .venv-bench
+	$(BENCH) -m pip install --quiet "pip>=25.1"
+	$(BENCH) -m pip install --quiet --editable ".[all]" --group bench
 	touch $@
 
 demo: $(VENV)/.ready
@@ -27,6 +40,28 @@ check: $(VENV)/.ready
 format: $(VENV)/.ready
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
+
+# Installs the wheel, the sdist and the last commit into empty environments. ONLY=wheel narrows it.
+test-install: $(VENV)/.ready
+	$(BIN)/python -m pytest -q tests/installs.py -k "$(ONLY)"
+
+# Runs the tests on the oldest dependencies that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/python -m pip install --quiet "pip>=25.1"
+	sed -n '/^dependencies/,/^all/p' pyproject.toml | grep -o '[a-z-]*\(\[[a-z,]*\]\)\?>=[0-9.]*' \
+		| sed 's/\[.*\]//; s/>=/==/' > .venv-lowest/lowest.txt
+	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/lowest.txt -e ".[all]" --group test
+	.venv-lowest/bin/python -m pytest -q -n 2 --dist loadfile
+
+bench: .venv-bench/.ready
+	$(BENCH) -m tests.benchmarks.speed $(if $(TABLES),--tables $(TABLES))
+
+bench-accuracy: .venv-bench/.ready
+	$(BENCH) -m tests.benchmarks.accuracy $(TABLES)
+
+bench-scale bench-model-file bench-cluster: bench-%: .venv-bench/.ready
+	$(BENCH) -m tests.benchmarks.$(subst -,_,$*)
 
 clean:
 	rm -rf .venv* dist .hypothesis .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
