@@ -6,8 +6,8 @@ from typing import Any, TypeVar, final
 from foldtree._core.records import reader_for
 from foldtree._core.tree import AnyTree, Tree, checked
 from foldtree._predict.results import Prediction
-from foldtree._predict.stations import Station
-from foldtree._predict.walk import Query, branch_for, feature_of
+from foldtree._predict.stations import Station, walk
+from foldtree._predict.walk import Query
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -37,22 +37,8 @@ class Predictor:
         cls, read = self._reader
         if type(record) is not cls:
             _, read = self._reader = type(record), reader_for(type(record))
-        station = self._root
-        while (feature := station.feature) is not None:
-            below = station.below or station.opened()
-            if (cut := station.cut) is not None:
-                try:  # The common case, a plain number against a threshold, takes no further call.
-                    value = read(record, feature, None)
-                    if (type(value) is float and value == value) or type(value) is int:
-                        station = below[value > cut]
-                        continue
-                except Exception:
-                    pass  # The general way, below, gives this record's result.
-            value = feature_of(record, feature, read)
-            if (position := branch_for(value, station.route)) is None:
-                return station.outcome(value)
-            station = below[position]
-        return station.result or station.outcome(None)
+        station, value = walk(self._root, record, read)
+        return station.result or station.outcome(value)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Predictor, (self._root.node,)

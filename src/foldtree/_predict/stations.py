@@ -9,7 +9,7 @@ from foldtree._core.conditions import Between, Condition
 from foldtree._core.routing import router
 from foldtree._core.tree import AnyTree, Split, conditions_of
 from foldtree._predict.results import Predicted, Prediction
-from foldtree._predict.walk import stopped
+from foldtree._predict.walk import branch_for, feature_of, stopped
 
 
 @final
@@ -53,6 +53,27 @@ class Station:
             conditions.append(station.condition)
             station = station.above
         return tuple(reversed(conditions))
+
+
+def walk(
+    station: Station, record: object, read: Callable[[Any, str, None], Any]
+) -> tuple[Station, object]:
+    """Give the station where a record stops, and the value that no branch took there, if any."""
+    while (feature := station.feature) is not None:
+        below = station.below or station.opened()
+        if (cut := station.cut) is not None:
+            try:  # The common case, a plain number against a threshold, takes no further call.
+                value = read(record, feature, None)
+                if (type(value) is float and value == value) or type(value) is int:
+                    station = below[value > cut]
+                    continue
+            except Exception:
+                pass  # The general way, below, gives this record's result.
+        value = feature_of(record, feature, read)
+        if (position := branch_for(value, station.route)) is None:
+            return station, value
+        station = below[position]
+    return station, None
 
 
 def _no_route(value: object) -> None:

@@ -1,0 +1,58 @@
+"""Walking whatever holds many records: a frame, a dataset or any iterable."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from foldtree._core.dataset import Dataset, parts_of
+from foldtree._core.errors import DataError, describe, warn
+from foldtree._core.frames import is_frame, open_frame
+from foldtree._core.samples import Sample
+from foldtree._core.tree import AnyTree, Split, checked
+from foldtree._predict.stops import Stops, stops_of_columns, stops_of_parts, stops_of_records
+
+
+def stops_of(tree: AnyTree, data: object, *, warns: bool = True) -> Stops:
+    """Walk every row. `warns` is for a table that lacks a column which the tree tests."""
+    if isinstance(data, Dataset):
+        parts = parts_of(data)
+        # Records may leave a key out to say that it is missing. A table's columns are all there.
+        if warns and not isinstance(parts.records, tuple):
+            warn_of_absent(tested_features(tree), parts.columns, "dataset")
+        return stops_of_parts(tree, parts)
+    if is_frame(data):
+        tested = tested_features(tree)
+        frame = open_frame(data, tested)
+        if warns:
+            warn_of_absent(tested, frame.keys)
+        return stops_of_columns(
+            tree,
+            lambda name: frame.column(name, borrow=True) if name in frame.keys else None,
+            frame.size,
+        )
+    is_one_thing = isinstance(data, Mapping | str | bytes) or getattr(data, "ndim", 1) != 1
+    if is_one_thing or not isinstance(data, Iterable):
+        raise DataError(
+            "Expected a frame, a dataset or an iterable of records with named features, not a"
+            f" {type(data).__name__}. Use predict for one record."
+        )
+    return stops_of_records(tree, (one.features if type(one) is Sample else one for one in data))
+
+
+def tested_features(tree: AnyTree) -> set[str]:
+    """Name the features that a tree asks about."""
+    # This is all that a few rows pay for a huge tree, so it skips the leaves that `nodes` yields.
+    splits = [root] if isinstance(root := checked(tree), Split) else []
+    for split in splits:
+        for branch in split.branches:
+            if isinstance(branch.tree, Split):
+                splits.append(branch.tree)
+    return {split.feature for split in splits}
+
+
+def warn_of_absent(tested: set[str], columns: Collection[str], table: str = "frame") -> None:
+    """Warn once, naming the tested features that are not among a table's columns."""
+    if absent := sorted(tested.difference(columns)):
+        warn(
+            f"The {table} has no column {', '.join(map(describe, absent))}, which the tree tests,"
+            f" so {'it is' if len(absent) == 1 else 'they are'} missing in every row."
+            " Check the names of the columns."
+        )
