@@ -55,7 +55,7 @@ def _cost(node: AnyTree, criterion: Cost) -> float:
     if criterion == "error" or not node.votes:
         return estimated_errors(node, None)
     mass = gini_mass if criterion == "gini" else entropy_mass
-    return float(mass(node.votes.weights, node.votes.total))
+    return float(mass(node.votes.weights))
 
 
 def _ties(outline: Outline, limits: Sequence[float]) -> Iterator[tuple[float, set[int]]]:
