@@ -109,7 +109,17 @@ def test_samples_of_the_wrong_kind_are_named_in_a_warning():
 
 def test_a_feature_that_the_samples_lack_is_missing_in_them():
     new = cut("x", 1, A, A, fallback="b")
-    assert said(A, new, on=table("aa", y=[1, 2])) == ["If x is missing, then a becomes b (2 rows)."]
+    with pytest.warns(ft.FoldtreeWarning, match="no feature 'x'"):
+        changes = said(A, new, on=table("aa", y=[1, 2]))
+    assert changes == ["If x is missing, then a becomes b (2 rows)."]
+
+
+def test_a_sample_that_changes_outside_every_region_gets_a_warning():
+    old, new = ft.build(column("ppq", "aab")), ft.build(column("pqq", "abb"))
+    with pytest.warns(ft.FoldtreeWarning, match="1 of 3 samples.*neither tree knows"):
+        changes = said(old, new, on=column(["p", "new", None], "aaa"))
+    assert changes == ["If x is missing, then a becomes b (1 row)."]
+    assert said(old, old, on=column(["new"], "a")) == []
 
 
 def test_deep_trees_differ_in_their_last_leaf():

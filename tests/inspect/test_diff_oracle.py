@@ -5,6 +5,7 @@ from enum import Enum
 from itertools import islice, product
 from random import Random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -104,12 +105,13 @@ def test_trees_that_give_a_feature_different_kinds_are_compared_exactly(data):
 def test_no_change_is_wrong_about_a_category_that_neither_tree_knows(case):
     _, old, new = case
     changes, known = ft.diff(old, new), known_values([old, new])
-    for feature, values in known.items():
+    for values in known.values():
         values += ["new"] * any(isinstance(value, str) for value in values)
     for row in grid(known):
         assert claimed(changes, row) in ([], truth(old, new, row)), row
 
 
+@pytest.mark.filterwarnings("ignore:The best guess also changes")
 @settings(max_examples=60)
 @given(retrained(weighted="any"))
 def test_rows_is_the_weight_of_the_samples_in_a_change_and_the_largest_comes_first(case):

@@ -47,6 +47,15 @@ def show_weight(weight: float) -> str:
     return f"{weight:.0f}" if 1e5 <= weight < 1e15 else f"{weight:.6g}"
 
 
+def counted(amount: float, noun: str) -> str:
+    """Word an amount of something.
+
+    >>> counted(1, "row"), counted(2.5, "row")
+    ('1 row', '2.5 rows')
+    """
+    return f"{show_weight(amount)} {noun}{'s' * (amount != 1)}"
+
+
 def either(words: Iterable[str]) -> str:
     """Join alternatives.
 

@@ -1,6 +1,7 @@
 """What changed between two trees, in terms of what they decide."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Generic, Never, TypeVar, final
 
 from attrs import frozen
@@ -8,15 +9,19 @@ from attrs import frozen
 from foldtree._core.conditions import Condition
 from foldtree._core.dataset import parts_of
 from foldtree._core.errors import describe
+from foldtree._core.records import Row
 from foldtree._core.samples import Sample
 from foldtree._core.targets import weighed
-from foldtree._core.tree import Tree
-from foldtree._core.words import show_value, show_weight
+from foldtree._core.tree import AnyTree, Tree
+from foldtree._core.words import counted, show_value
 from foldtree._inspect.regions.axes import axes_of
 from foldtree._inspect.regions.joining import tidied
 from foldtree._inspect.regions.overlay import Region, disagreements
+from foldtree._inspect.regions.scales import bare
 from foldtree._inspect.regions.tally import weights_in
 from foldtree._inspect.rules import sentence
+from foldtree._predict.results import best_guess
+from foldtree._predict.walk import predict
 
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
@@ -42,7 +47,7 @@ class Change(Generic[L_co]):
 
     def __str__(self) -> str:
         show = describe if show_value(self.old) == show_value(self.new) else show_value
-        rows = "" if self.rows is None else f" ({_counted(self.rows, 'row')})"
+        rows = "" if self.rows is None else f" ({counted(self.rows, 'row')})"
         return sentence(self.conditions, f"{show(self.old)} becomes {show(self.new)}{rows}")
 
 
@@ -82,16 +87,21 @@ def diff(
       If outlook is rainy and humidity is missing, then True becomes False (0 rows).
     """
     axes = axes_of([old, new])
-    parts = None if on is None else weighed(parts_of(on))
+    parts = None if on is None else weighed(parts_of(on), needs_labels=False)
     regions = sorted(tidied(disagreements(old, new, axes)), key=_place)
     rows: Iterable[float | None] = [None] * len(regions)
     if parts is not None:
-        rows = weights_in([region.box for region in regions], axes.values(), parts)
+        boxes = [region.box for region in regions]
+        rows = weights_in(boxes, axes.values(), parts, partial(_differs, old, new))
     changes = [
         Change(tuple(axis.condition(box[axis]) for axis in box), was, now, weight, fallback)
         for (box, (was, now, fallback)), weight in zip(regions, rows, strict=True)
     ]
     return Diff(sorted(changes, key=lambda change: -(change.rows or 0)))
+
+
+def _differs(old: AnyTree, new: AnyTree, row: Row) -> bool:
+    return bool(bare(best_guess(predict(old, row))) != bare(best_guess(predict(new, row))))
 
 
 def _place(region: Region) -> tuple[bool, list[tuple[str, object]]]:
@@ -100,11 +110,7 @@ def _place(region: Region) -> tuple[bool, list[tuple[str, object]]]:
 
 
 def _section(title: str, changes: Sequence[Change[object]]) -> str:
-    counted = [change.rows for change in changes if change.rows is not None]
-    rows = f" ({_counted(sum(counted), 'row')})" if counted else ""
-    heading = f"{title} in {_counted(len(changes), 'region')}{rows}:"
+    weights = [change.rows for change in changes if change.rows is not None]
+    rows = f" ({counted(sum(weights), 'row')})" if weights else ""
+    heading = f"{title} in {counted(len(changes), 'region')}{rows}:"
     return "\n  ".join([heading, *map(str, changes)])
-
-
-def _counted(amount: float, noun: str) -> str:
-    return f"{show_weight(amount)} {noun}{'s' * (amount != 1)}"

@@ -2,11 +2,13 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Final
 
 from foldtree._core.dataset import Parts
 from foldtree._core.errors import describe, warn
+from foldtree._core.records import Row
 from foldtree._core.values import plain
 from foldtree._inspect.regions.axes import Axis
 from foldtree._inspect.regions.overlay import Box
@@ -15,20 +17,47 @@ from foldtree._inspect.regions.spans import Spans
 _NOWHERE: Final = -1
 
 
-def weights_in(boxes: Sequence[Box], axes: Iterable[Axis], parts: Parts) -> list[float]:
-    """Give the weight of the samples in each box. Boxes that start alike share their search."""
+def weights_in(
+    boxes: Sequence[Box], axes: Iterable[Axis], parts: Parts, differs: Callable[[Row], bool]
+) -> list[float]:
+    """Give the weight of the samples in each box, and warn of any that `differs` but is in none."""
+    size = len(parts.labels)
     cells = {axis: _cells(axis, parts) for axis in axes}
-    weights = [1.0] * len(parts.labels) if parts.weights is None else list(parts.weights)
-    lost = {row for column in cells.values() for row, cell in enumerate(column) if cell == _NOWHERE}
+    lost = _rows_at(cells, lambda _: _NOWHERE)
+    members = _members(boxes, cells, [row for row in range(size) if row not in lost])
+    strays = _rows_at(cells, lambda axis: axis.unknown)
+    uncounted = parts.take(sorted(strays - lost - set(chain(*members))))
+    records = zip(*uncounted.columns.values(), strict=True)
+    changed = [differs(dict(zip(parts.columns, record, strict=True))) for record in records]
+    if any(changed):
+        warn(
+            f"The best guess also changes for {sum(changed):,} of {size:,} samples that are in no"
+            " region, because they hold a category that neither tree knows. Compare predict's"
+            " results to see them."
+        )
+    weights = [1.0] * size if parts.weights is None else list(parts.weights)
+    return [math.fsum(map(weights.__getitem__, rows)) for rows in members]
+
+
+def _rows_at(cells: Mapping[Axis, list[int]], wanted: Callable[[Axis], int | None]) -> set[int]:
+    """Give the rows that have the wanted cell for any feature."""
+    columns = [(column, wanted(axis)) for axis, column in cells.items()]
+    return {row for column, cell in columns for row, own in enumerate(column) if own == cell}
+
+
+def _members(
+    boxes: Sequence[Box], cells: Mapping[Axis, list[int]], everyone: list[int]
+) -> list[list[int]]:
+    """Give the rows in each box. Boxes that start alike share their search."""
     sides = [list(box.items()) for box in boxes]
-    totals = [0.0] * len(boxes)
-    stack = [(0, list(range(len(boxes))), [row for row in range(len(weights)) if row not in lost])]
+    members: list[list[int]] = [[] for _ in boxes]
+    stack = [(0, list(range(len(boxes))), everyone)]
     while stack:
         met, positions, rows = stack.pop()
         by_side: dict[Axis, dict[Spans, list[int]]] = {}
         for at in positions:
             if met == len(sides[at]):
-                totals[at] = math.fsum(map(weights.__getitem__, rows))
+                members[at] = rows
             else:
                 axis, spans = sides[at][met]
                 by_side.setdefault(axis, {}).setdefault(spans, []).append(at)
@@ -40,11 +69,15 @@ def weights_in(boxes: Sequence[Box], axes: Iterable[Axis], parts: Parts) -> list
                 for span in spans:
                     inside += ordered[slice(*(bisect_left(ordered, end, key=cell) for end in span))]
                 stack += [(met + 1, group, inside)] if inside else []
-    return totals
+    return members
 
 
 def _cells(axis: Axis, parts: Parts) -> list[int]:
     if axis.feature not in parts.columns:
+        warn(
+            f"The samples have no feature {describe(axis.feature)}, which a tree tests, so it is"
+            " missing in every one. Check the names of the features."
+        )
         return [axis.missing] * len(parts.labels)
     values = list(parts.columns[axis.feature])
     cells = [_cell(axis, value) for value in values]
