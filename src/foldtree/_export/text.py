@@ -1,11 +1,14 @@
 """A tree as indented text."""
 
 from foldtree._core.counts import verdict
-from foldtree._core.tree import AnyTree, Leaf, checked
+from foldtree._core.tree import AnyTree
+from foldtree._export.drawing.boxes import Box, boxes_of
 
 
-def to_text(tree: AnyTree) -> str:
+def to_text(tree: AnyTree, *, max_depth: int | None = None) -> str:
     """Write a tree with one branch to a line, and the true counts behind each label.
+
+    `max_depth` folds away what lies deeper.
 
     >>> print(ft.to_text(ft.build(ft.golf())))
     outlook is overcast → True (4 of 4)
@@ -16,16 +19,12 @@ def to_text(tree: AnyTree) -> str:
     │  windy is False → True (3 of 3)
     │  windy is True → False (2 of 2)
     """
-    if isinstance(root := checked(tree), Leaf):
-        return f"always → {verdict(root.label, root.counts)}"
-    lines = []
-    stack = [(branch, 0) for branch in reversed(root.branches)]
-    while stack:
-        branch, depth = stack.pop()
-        line = f"{'│  ' * depth}{branch.condition}"
-        if isinstance(node := branch.tree, Leaf):
-            line += f" → {verdict(node.label, node.counts)}"
-        else:
-            stack += [(below, depth + 1) for below in reversed(node.branches)]
-        lines.append(line)
-    return "\n".join(lines)
+    boxes = boxes_of(tree, max_depth)
+    return "\n".join(map(_line, boxes[1:] or boxes))
+
+
+def _line(box: Box) -> str:
+    line = f"{'│  ' * (box.depth - 1)}{box.condition or 'always'}"
+    if box.question is not None:
+        return line
+    return ", ".join([f"{line} → {verdict(box.node.label, box.node.counts)}", *box.notes])
