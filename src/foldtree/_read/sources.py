@@ -29,6 +29,7 @@ def text_of(source: Source) -> tuple[str, str]:
             raise DataError(f"{describe(name)} is not a path. Wrap text in io.StringIO to read it.")
     elif hasattr(source, "read"):
         name = own if isinstance(own := getattr(source, "name", None), str) else "the input"
+        name = "standard input" if name == "<stdin>" else name
     else:
         raise DataError(f"Expected a path or an open file, not {describe(source)}.")
     name = show_name(name)

@@ -13,8 +13,9 @@ from toolz import groupby
 
 from foldtree._core.arrays import Coded
 from foldtree._core.conditions import Between, OneOf
-from foldtree._core.dataset import Column
+from foldtree._core.dataset import Column, Dataset, Parts, dataset_of
 from foldtree._core.errors import DataError, describe, warn
+from foldtree._core.records import Row
 from foldtree._core.tree import AnyTree, Split, conditions_of, nodes
 from foldtree._core.values import kind_of
 from foldtree._read.delimited.conventions import dates_in, numerals_in
@@ -47,6 +48,11 @@ def known_values(trees: Iterable[AnyTree]) -> dict[str, list[object]]:
             elif isinstance(condition, Between):
                 values += (one for one in (condition.above, condition.at_most) if one is not None)
     return known
+
+
+def known_rows(table: Table, known: Mapping[str, Sequence[object]]) -> Dataset[Row, None]:
+    """Read these features as samples that have no label."""
+    return dataset_of(Parts(known_features(table, known), (None,) * len(table.lines)))
 
 
 def known_features(table: Table, known: Mapping[str, Sequence[object]]) -> dict[str, Column]:

@@ -68,9 +68,14 @@ def targets_in(table: Table, *, label: str, weight: str | None) -> tuple[str, st
         if matching(str(label), table.columns):
             raise
         raise DataError(f"{error} {header_hint(table)}".strip()) from None
+    check_has_rows(table)
+    return names
+
+
+def check_has_rows(table: Table) -> None:
+    """Refuse a table that is only a header."""
     if not table.lines:
         raise DataError(f"{table.source} has a header but no rows. Add a row for each sample.")
-    return names
 
 
 def header_hint(table: Table) -> str:

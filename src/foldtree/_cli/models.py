@@ -1,0 +1,102 @@
+"""The commands that look at saved models: `show`, `evaluate` and `diff`."""
+
+# ruff: noqa: T201
+
+from typing import Annotated, Literal, TypeAlias, assert_never
+
+import foldtree as ft
+from foldtree._cli.reading import AS_FOUND, WHOLE, Data, Label, Model, Reading, Weight
+from foldtree._core.dataset import Parts, dataset_of
+from foldtree._core.errors import DataError
+from foldtree._core.tree import AnyTree
+from foldtree._read.delimited.known import known_features, known_labels, known_rows, known_values
+from foldtree._read.delimited.samples import check_has_rows, targets_in, weights_in
+
+Format: TypeAlias = Literal["text", "rules", "svg", "dot", "mermaid", "sql", "python"]
+
+
+def show(
+    model: Model,
+    /,
+    *,
+    format: Format = "text",
+    max_depth: Annotated[int | None, WHOLE] = None,
+    dialect: str | None = None,
+) -> None:
+    """Print a model as text, rules, a drawing or code.
+
+    For example:
+      foldtree show model.json --format rules
+      foldtree show model.json --format svg --max-depth 3 > tree.svg
+      foldtree show model.json --format sql --dialect postgres
+
+    Args:
+        format: What to write.
+        max_depth: In a drawing, fold away what lies deeper.
+        dialect: The database that the SQL is for, such as postgres, duckdb or sqlite.
+    """
+    if dialect is not None and format != "sql":
+        raise DataError("--dialect is only for SQL. Add --format sql, or leave it out.")
+    if max_depth is not None and format not in ("svg", "dot", "mermaid"):
+        raise DataError("--max-depth is only for a drawing. Add --format svg, dot or mermaid.")
+    print(_written(ft.load(model), format, max_depth, dialect).removesuffix("\n"))
+
+
+def _written(tree: AnyTree, form: Format, max_depth: int | None, dialect: str | None) -> str:
+    match form:
+        case "text":
+            return ft.to_text(tree)
+        case "rules":
+            return "\n".join(map(str, ft.rules(tree)))
+        case "svg":
+            return ft.to_svg(tree, max_depth=max_depth)
+        case "dot":
+            return ft.to_dot(tree, max_depth=max_depth)
+        case "mermaid":
+            return ft.to_mermaid(tree, max_depth=max_depth)
+        case "sql":
+            return ft.to_sql(tree) if dialect is None else ft.to_sql(tree, dialect=dialect)
+        case "python":
+            return ft.to_python(tree)
+        case _:
+            assert_never(form)
+
+
+def evaluate(
+    model: Model, data: Data, /, *, label: Label, weight: Weight = None, reading: Reading = AS_FOUND
+) -> None:
+    """Score a model on rows whose labels are known.
+
+    For example:
+      foldtree evaluate model.json last-month.csv --label repaid
+    """
+    tree = ft.load(model)
+    known = known_values([tree])
+    table = reading.table(data, expected=[label, *known])
+    labels, weights = targets_in(table, label=label, weight=weight)
+    parts = Parts(
+        known_features(table, known),
+        known_labels(table, labels, tree.counts.labels),
+        None if weights is None else weights_in(table, weights),
+    )
+    print(ft.evaluate(tree, dataset_of(parts)))
+
+
+def diff(old: Model, new: Model, /, *, on: str | None = None, reading: Reading = AS_FOUND) -> None:
+    """Print the regions where two models give different labels.
+
+    For example:
+      foldtree diff old.json new.json
+      foldtree diff <(git show HEAD:model.json) model.json --on loans.csv
+
+    Args:
+        on: Delimited text, or - for standard input. Each region counts its rows.
+    """
+    trees = ft.load(old), ft.load(new)
+    rows = None
+    if on is not None:
+        known = known_values(trees)
+        table = reading.table(on, expected=known)
+        check_has_rows(table)
+        rows = known_rows(table, known)
+    print(ft.diff(*trees, on=rows))
