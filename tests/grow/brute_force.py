@@ -138,7 +138,9 @@ def best_offer(rows, feature, options):
     if is_subset:
         divisions = searched_subsets(rows, feature, values)
     else:
-        divisions = multiway(rows, feature, values, min_leaf) if is_categorical else thresholds(values)
+        divisions = (
+            multiway(rows, feature, values, min_leaf) if is_categorical else thresholds(values)
+        )
     offers = [
         Offer(feature, groups, gain_of(rows, feature, groups, criterion))
         for groups in divisions

@@ -15,7 +15,11 @@ CRITERIA = ["gini", "entropy", "gain_ratio"]
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_the_golf_tree(build, criterion):
     def nested(split, below):
-        return {split.feature: {b.condition.values[0]: one for b, one in zip(split.branches, below, strict=True)}}
+        return {
+            split.feature: {
+                b.condition.values[0]: one for b, one in zip(split.branches, below, strict=True)
+            }
+        }
 
     tree = build(ft.golf(), criterion=criterion)
     assert ft.fold(tree, leaf=lambda leaf: leaf.label, split=nested) == {
@@ -95,7 +99,9 @@ def test_a_tie_goes_to_the_first_feature_by_name(build):
         ([1, 1, 2, None, None], "aabcc", ["x ≤ 1", "x > 1 or missing"]),
     ],
 )
-def test_missing_takes_the_better_side_and_ties_go_low_high_alone(build, values, labels, conditions):
+def test_missing_takes_the_better_side_and_ties_go_low_high_alone(
+    build, values, labels, conditions
+):
     assert asked(build(column(values, labels))) == conditions
 
 

@@ -19,7 +19,9 @@ half = settings(max_examples=settings().max_examples // 2)
 def shuffled(samples, seed):
     random = Random(seed)
     return [
-        ft.Sample(dict(random.sample([*one.features.items()], len(one.features))), one.label, one.weight)
+        ft.Sample(
+            dict(random.sample([*one.features.items()], len(one.features))), one.label, one.weight
+        )
         for one in random.sample(samples, len(samples))
     ]
 
@@ -104,7 +106,9 @@ for engine in ("records", "columns"):
 
 def test_the_hash_seed_leaves_the_tree_the_same():
     first, *others = (
-        subprocess.check_output([sys.executable, "-c", SCRIPT], env=os.environ | {"PYTHONHASHSEED": seed})
+        subprocess.check_output(
+            [sys.executable, "-c", SCRIPT], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
         for seed in "123"
     )
     assert first.startswith(b"Split(") and others == [first, first]

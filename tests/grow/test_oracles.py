@@ -136,7 +136,13 @@ def weka_lines(tree):
 
 @pytest.mark.parametrize(
     ("name", "leaves"),
-    [("weather.nominal", 5), ("contact-lenses", 9), ("car", 296), ("mushroom", 24), ("tic-tac-toe", 218)],
+    [
+        ("weather.nominal", 5),
+        ("contact-lenses", 9),
+        ("car", 296),
+        ("mushroom", 24),
+        ("tic-tac-toe", 218),
+    ],
 )
 def test_wekas_id3_trees_rule_for_rule(build, reference_data, name, leaves):
     header, *rows = csv.reader((reference_data / f"id3/{name}.csv").read_text().splitlines())

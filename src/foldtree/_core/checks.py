@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import TypeVar
 
@@ -21,9 +22,11 @@ def whole_number(name: str, value: object, *, at_least: int) -> int:
 
 def amount(name: str, value: object) -> float:
     """Give the option as a finite float of at least zero, or refuse it."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise DataError(f"{name} must be a finite number of at least 0, not {describe(value)}.")
-    return float(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with suppress(OverflowError):  # An int can be too large for a float.
+            if 0 <= float(value) < math.inf:
+                return float(value)
+    raise DataError(f"{name} must be a finite number of at least 0, not {describe(value)}.")
 
 
 def one_of(name: str, value: S, choices: Collection[str]) -> S:

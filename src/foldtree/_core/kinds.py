@@ -67,11 +67,11 @@ def _respell(spelling: Callable[[Any], Value], values: list[Any]) -> list[Value 
 
 def _one_of_each_kind(values: list[object], place: str, remedy: str) -> dict[object, object]:
     examples: dict[object, object] = {}
-    for row, value in enumerate(values):
+    for value in values:
         if value is not None:
             if (kind := kind_of(value)) is None:
                 raise DataError(
-                    f"{place} holds {describe(value)} in sample {row}, and a tree can't hold a"
+                    f"{place} holds {describe(value)}, and a tree can't hold a"
                     f" {type(value).__name__}. Use str, bool, Enum, int, float, Decimal, date or"
                     f" datetime. {remedy}"
                 )

@@ -55,7 +55,7 @@ def checked_weight(weight: object, position: int) -> float:
     )
 
 
-def weighed(parts: Parts) -> Parts:
+def weighed(parts: Parts, *, needs_labels: bool = True) -> Parts:
     """Check the weights and drop the samples that have none, refusing to be left with nothing."""
     if not len(parts.labels):
         raise DataError(
@@ -69,7 +69,13 @@ def weighed(parts: Parts) -> Parts:
             "Every weight is zero, so there are no samples. Give one a positive weight."
         )
     parts = Parts(parts.columns, parts.labels, weights, parts.records)
-    return parts if all(weights) else parts.take([row for row, one in enumerate(weights) if one])
+    if all(weights):
+        return parts
+    if needs_labels:  # Once samples are dropped, a refusal could no longer name the right one.
+        for position, (label, weight) in enumerate(zip(parts.labels, weights, strict=True)):
+            if weight and plain(label) is None:
+                raise missing_label(position)
+    return parts.take([row for row, one in enumerate(weights) if one])
 
 
 def _checked_weights(weights: tuple[Any, ...]) -> tuple[float, ...]:

@@ -56,7 +56,9 @@ def plain(value: object) -> object:
         return None
     if isinstance(value, datetime):
         moment = datetime.combine(value.date(), value.timetz())
-        return moment.replace(tzinfo=None) if moment.utcoffset() is None else moment.astimezone(UTC)
+        is_naive = moment.utcoffset() is None
+        moment = moment.replace(tzinfo=None) if is_naive else moment.astimezone(UTC)
+        return moment.replace(fold=0) if moment.fold else moment
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
     return _from_numpy(value)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from decimal import Decimal
 from enum import Enum
 from typing import Final
 
@@ -35,7 +36,7 @@ def show_value(value: object) -> str:
         return repr(value).removesuffix(".0")
     if isinstance(value, datetime):
         return value.isoformat(sep=" ")
-    return str(value)
+    return str(Decimal(value) if type(value) is int else value)  # `str` refuses a very long int.
 
 
 def show_weight(weight: float) -> str:

@@ -1,7 +1,7 @@
 """The measures behind a split, one at a time."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from toolz import frequencies
@@ -40,7 +40,7 @@ def gini(labels: Iterable[object]) -> float:
     (0.0, 0.5)
     """
     counts = _counted(labels)
-    return float(gini_mass(counts.weights, counts.total) / counts.total) if counts else 0.0
+    return float(gini_mass(counts.weights) / counts.total) if counts else 0.0
 
 
 def entropy(labels: Iterable[object], *, base: float = 2) -> float:
@@ -50,9 +50,7 @@ def entropy(labels: Iterable[object], *, base: float = 2) -> float:
     (1.0, 0.6931)
     """
     counts, unit = _counted(labels), _bits_per_unit(base)
-    return (
-        float(entropy_mass(counts.weights, counts.total) / counts.total / unit) if counts else 0.0
-    )
+    return float(entropy_mass(counts.weights) / counts.total / unit) if counts else 0.0
 
 
 def split_impurity(
@@ -122,6 +120,8 @@ def _measure(
 def _counted(labels: Iterable[L]) -> Counts[L]:
     if isinstance(labels, Counts):
         return labels
+    if isinstance(labels, Mapping):  # Reading it as an iterable would count each key once.
+        raise DataError(f"Expected labels, not {describe(labels)}. Wrap a tally in Counts.")
     if not isinstance(labels, Iterable):
         raise DataError(f"Expected an iterable of labels, not {describe(labels)}.")
     return Counts(frequencies(checked_labels(labels)))

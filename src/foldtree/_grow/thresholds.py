@@ -1,6 +1,7 @@
 """Where to put a threshold between two neighbouring values."""
 
 import math
+import sys
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_DOWN, Context, Decimal
 from typing import Any, Final
 
@@ -62,5 +63,6 @@ def _below(high: float | Decimal) -> Bound:
         return Decimal(0) if high > 0 else decimal_spelling(_EXACT.fma(high, 2, -1))
     if high > 0:
         return 0.0
-    doubled = 2 * math.floor(high) - 1
-    return float(doubled) if doubled > -(2**1023) else doubled
+    doubled, lowest = 2 * math.floor(high) - 1, -sys.float_info.max
+    # Only an int is both finite and below the lowest float.
+    return float(max(doubled, lowest)) if high > lowest else doubled

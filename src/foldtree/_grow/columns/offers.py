@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.arrays import Array
-from foldtree._core.impurity import entropy_mass
+from foldtree._core.impurity import bits_of, entropy_mass
 from foldtree._core.tolerance import TOLERANCE, lowest_tie
 from foldtree._grow.choice import NO_SPLIT, SUBSET_ORDERS, share_step
 from foldtree._grow.columns.cells import Cells
@@ -127,7 +127,7 @@ def _by_value(cells: Cells, runs: Frontier, whole: Measure, options: Options) ->
     left = np.where(sizes > 1, np.add.reduceat(sides.mass, firsts), np.inf)
     spreads = None
     if options.criterion == "gain_ratio":
-        bits = entropy_mass([sides.votes], whole.votes.repeat(sizes), np.log2)
+        bits = bits_of(sides.votes, whole.votes.repeat(sizes) - sides.votes, np.log1p)
         spreads = np.add.reduceat(bits, firsts) / whole.votes
     branches = (groups - firsts.repeat(lengths_of(starts))).astype(np.int32)
     return left, spreads, Answers(starts, cells.first_codes(positions), branches)
@@ -149,5 +149,5 @@ def _two_way_spread(low_votes: Array, best: Array, whole: Measure) -> Array | No
     if not len(low_votes):
         return None
     low = low_votes.take(best)
-    spreads: Array = entropy_mass([low, whole.votes - low], whole.votes, np.log2) / whole.votes
+    spreads: Array = entropy_mass([low, whole.votes - low], np.log1p) / whole.votes
     return spreads

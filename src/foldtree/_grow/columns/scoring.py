@@ -36,8 +36,8 @@ def measure(tallies: Array, factors: Array | None, options: Options) -> Measure:
     votes = weights if factors is None else weights * factors
     total = weight if factors is None else votes.sum(axis=0)
     if options.criterion == "gini":
-        return Measure(weight, total, gini_mass(votes, total))
-    return Measure(weight, total, entropy_mass(votes, total, np.log2))
+        return Measure(weight, total, gini_mass(votes))
+    return Measure(weight, total, entropy_mass(votes, np.log1p))
 
 
 def at_nodes(frontier: Frontier, nodes: Array) -> Frontier:

@@ -84,7 +84,7 @@ def best_offer(examples: Sequence[Example], tally: Tally, feature: str, task: Ta
     gains = [(before - sum(map(task.mass, candidate.sides))) / votes for candidate in allowed]
     best = allowed[first_best(gains, before / votes)]
     sizes = [sum(task.votes(side)) for side in best.sides]
-    return Offer(max(gains), entropy_mass(sizes, votes) / votes, best)
+    return Offer(max(gains), entropy_mass(sizes) / votes, best)
 
 
 def candidates(examples: Sequence[Example], feature: str, task: Task) -> Iterable[Candidate]:

@@ -57,7 +57,7 @@ class Task:
         """Give the impurity of a tally's votes, times their total."""
         votes, criterion = self.votes(tally), self.options.criterion
         if isinstance(criterion, str):
-            return float((gini_mass if criterion == "gini" else entropy_mass)(votes, sum(votes)))
+            return float((gini_mass if criterion == "gini" else entropy_mass)(votes))
         labels = tuple(label for label, vote in zip(self.ballot.labels, votes, strict=True) if vote)
         counts = ordered_counts(labels, tuple(filter(None, votes)))
         impurity: object = criterion(counts)

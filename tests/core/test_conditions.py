@@ -1,0 +1,69 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import foldtree as ft
+from foldtree._core.conditions import holds, intersect, merged
+from foldtree._core.routing import first_taker, router
+from tests.strategies import Colour
+
+bounds = st.none() | st.integers(0, 5)
+conditions = st.one_of(
+    st.builds(ft.Between, st.just("x"), bounds, bounds, st.booleans()),
+    st.builds(
+        ft.OneOf, st.just("x"), st.sets(st.integers(0, 5), min_size=1).map(sorted), st.booleans()
+    ),
+    st.just(ft.IsMissing("x")),
+)
+PROBES = [None, *(half / 2 for half in range(-1, 12))]
+
+
+@pytest.mark.parametrize(
+    ("condition", "words"),
+    [
+        (ft.OneOf("x", ["a"]), "x is a"),
+        (ft.OneOf("x", ["a", "b"], missing=True), "x is a, b or missing"),
+        (ft.OneOf("x", ["", "a,b", "a\nb", "missing"]), r"x is '', 'a,b', 'a\nb' or 'missing'"),
+        (ft.OneOf("x", [Colour.RED]), "x is red"),
+        (ft.OneOf("\x1b[31m", [True]), r"'\x1b[31m' is True"),
+        (ft.Between("x", None, 2.45), "x ≤ 2.45"),
+        (ft.Between("x", 0.1 + 0.2, None, missing=True), "x > 0.30000000000000004 or missing"),
+        (ft.Between("x", Decimal("1.5"), 2), "1.5 < x ≤ 2"),
+        (ft.Between("x", None, date(2025, 3, 3)), "x ≤ 2025-03-03"),
+        (ft.Between("x", datetime(2025, 3, 3, 12), None), "x > 2025-03-03 12:00:00"),
+        (ft.Between("x", None, None), "x is not missing"),
+        (ft.IsMissing("x"), "x is missing"),
+    ],
+)
+def test_a_condition_prints_as_plain_words(condition, words):
+    assert str(condition) == words
+
+
+def test_a_range_is_open_below_and_closed_above():
+    assert [one for one in PROBES if holds(ft.Between("x", 1, 2), one)] == [1.5, 2]
+
+
+@given(conditions, conditions)
+def test_an_intersection_means_both(first, second):
+    both = intersect(first, second)
+    expected = [one for one in PROBES if holds(first, one) and holds(second, one)]
+    assert [one for one in PROBES if both and holds(both, one)] == expected
+    assert (both is None) == (not expected)
+
+
+def test_a_merged_path_has_one_condition_for_each_feature():
+    path = [
+        ft.Between("y", 1, None),
+        ft.OneOf("x", "ab"),
+        ft.Between("y", None, 3),
+        ft.OneOf("x", "b"),
+    ]
+    assert merged(path) == (ft.Between("y", 1, 3), ft.OneOf("x", "b"))
+
+
+@given(st.lists(conditions, max_size=4))
+def test_the_router_finds_the_first_condition_that_holds(listed):
+    assert list(map(router(listed), PROBES)) == [first_taker(listed, one) for one in PROBES]

@@ -1,0 +1,52 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import foldtree as ft
+from tests.strategies import Colour
+
+counts = st.dictionaries(st.sampled_from("abcd"), st.integers(0, 9)).map(ft.Counts)
+
+
+@given(counts, counts, counts)
+def test_counts_add_as_a_commutative_monoid(first, second, third):
+    assert (first + second) + third == first + (second + third)
+    assert first + ft.Counts() == first
+    assert repr(first + second) == repr(second + first)
+    assert hash(first + second) == hash(second + first)
+    assert all((first + second)[label] == first[label] + second[label] for label in "abcd")
+
+
+def test_reading_counts():
+    tally = ft.Counts([("b", 1), ("a", 0.5), ("b", 0.5), ("c", 0)])
+    assert tally.items() == (("a", 0.5), ("b", 1.5))
+    assert (dict(tally), list(tally), len(tally)) == ({"a": 0.5, "b": 1.5}, ["a", "b"], 2)
+    assert (tally.total, tally["b"], tally["c"], tally[[]], "c" in tally) == (2, 1.5, 0, 0, False)
+    assert [tally.probabilities[label] for label in "abc"] == [0.25, 0.75, 0]
+    assert (ft.Counts().total, ft.Counts().probabilities, bool(ft.Counts())) == (0, {}, False)
+
+
+def test_labels_are_sorted_or_as_their_enum_defines_them():
+    assert list(ft.Counts({10: 1, 9: 1})) == [9, 10]
+    assert list(ft.Counts(dict.fromkeys(reversed(Colour), 1))) == list(Colour)
+
+
+def test_counts_share_nothing_mutable():
+    given_weights = {"a": 1}
+    tally = ft.Counts(given_weights)
+    given_weights["a"] = tally.probabilities["a"] = 5
+    assert (tally["a"], tally.probabilities["a"]) == (1, 1)
+
+
+@pytest.mark.parametrize("weight", [-1, math.nan, math.inf, "1", None, 10**400])
+def test_a_bad_weight_is_refused(weight):
+    with pytest.raises(ft.DataError, match="weight of 'a'"):
+        ft.Counts({"a": weight})
+
+
+@pytest.mark.parametrize("labels", [("a", 1), (Colour.RED, "red"), ("red", Colour.RED)])
+def test_labels_without_an_order_are_refused(labels):
+    with pytest.raises(ft.DataError, match="no order"):
+        ft.Counts(dict.fromkeys(labels, 1))
