@@ -67,7 +67,7 @@ def _check_one_style(
     """Refuse a column that is all numbers, or all dates, but in two conventions."""
     setting, values = next(iter(readings.items()))
     [other] = styles.keys() - {setting}
-    odd = [cell for cell in cells if cell not in values] if values else []
+    odd = [cell for cell in cells if cell not in values]
     if odd and all(read(cell, other) is not None for cell in odd):
         usual = next((cell for cell in values if read(cell, other) is None), None)
         rest = f"{describe(usual)} has" if usual else "the column is read with"

@@ -4,11 +4,12 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Final, TypeAlias
 
 from foldtree._core.errors import DataError
+from foldtree._read.targets import loosely
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -19,6 +20,7 @@ NumberedRow: TypeAlias = tuple[int, list[str]]
 HEAD: Final = 200
 """How many rows are looked at to find the separator and the header."""
 
+_NEAR_TOP: Final = 10
 _SEPARATORS: Final = "\t;,|"  # On a tie, the one less likely to be part of a value wins.
 _PADDING: Final = " \t\n\r\f\v\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _PADDED_QUOTE: Final = re.compile('" +')
@@ -54,8 +56,8 @@ def cleaned(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip(_PADDING))
 
 
-def separator_of(lines: Sequence[str]) -> str:
-    """Find the separator that cuts the most rows into one number of cells.
+def separator_of(lines: Sequence[str], expected: Collection[str] = ()) -> str:
+    """Find the separator that sets an `expected` name apart, and cuts the most rows alike.
 
     >>> separator_of(["Prices, 2024", "item;price", "tea;1,5", "milk;0,9"])
     ';'
@@ -63,15 +65,19 @@ def separator_of(lines: Sequence[str]) -> str:
     if lines and (declared := re.fullmatch('"?sep=([^"])"?', lines[0])):  # Excel's own hint.
         return declared[1]
 
-    def regularity(separator: str) -> tuple[int, int]:
-        widths = Counter[int]()
-        with suppress(csv.Error):
-            for row in _reader(lines[:HEAD], separator):
-                widths[len(row)] += 1
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+    wanted = set(map(loosely, expected))
 
-    best = max(_SEPARATORS, key=regularity)
-    return best if regularity(best)[0] else ","
+    def merit(separator: str) -> tuple[bool, int, int]:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):
+            rows.extend(row for row in _reader(lines[:HEAD], separator) if len(row) > 1)
+        has_name = any(loosely(cell) in wanted for row in rows[:_NEAR_TOP] for cell in row)
+        widths = Counter(map(len, rows))
+        return has_name, *max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    return best if any(merits[best]) else ","
 
 
 def rows_of(lines: Sequence[str], separator: str, source: str) -> Iterator[NumberedRow]:

@@ -63,7 +63,7 @@ class Table:
 def table_of(text: str, source: str, options: Options, *, expected: Collection[str]) -> Table:
     """Cut text into columns. `expected` holds names that help to tell the header from a title."""
     lines = lines_of(text, source)
-    separator = options.separator or separator_of(lines)
+    separator = options.separator or separator_of(lines, expected)
     rows = rows_of(lines, separator, source)
     if not (head := list(islice(rows, HEAD))):
         raise DataError(f"{source} is empty. It needs a header and a row for each sample.")

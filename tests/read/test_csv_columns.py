@@ -1,0 +1,203 @@
+"""A column's type comes from all its cells, and a doubt is never settled in silence."""
+
+import math
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import foldtree as ft
+from tests.read.files import column, exactly, mentions, one_column, read, refusal
+
+NUMBERS = [str(number) for number in range(1, 30)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1", "-2", "+3", "0"], [1, -2, 3, 0]),
+        (["1", "2.5", ".5", "1e3", "2E-2"], [1.0, 2.5, 0.5, 1000.0, 0.02]),
+        (["inf", "-Infinity", "1"], [math.inf, -math.inf, 1.0]),
+        (["9007199254740993", "1" + "0" * 30], [2**53 + 1, 10**30]),
+        (["0.1", "0.10000000000000000001"], [Decimal("0.1"), Decimal("0.10000000000000000001")]),
+        (["1e999", "1"], [Decimal("1e999"), Decimal(1)]),
+        (["1,234.5", "12,34,567", "1 000", "1'000"], [1234.5, 1234567.0, 1000.0, 1000.0]),
+        (["$5", "-$1.50", "($2)", "7"], [5.0, -1.5, -2.0, 7.0]),
+        (["−5", "5-", "１２"], [-5, -5, 12]),
+        (["25%", "7.1 %", "100%"], [0.25, 0.071, 1.0]),
+        (["true", "FALSE", "True", ""], [True, False, True, None]),
+        (["", "NA", "N/A", "NaN", "null", "?", " ", "1"], [None] * 7 + [1]),
+        (["n/a", "nan", "NULL", "Null", "na", "a"], [None] * 5 + ["a"]),
+        (["", "?"], [None, None]),
+        (["2024-01-02", "2024/1/3", ""], [date(2024, 1, 2), date(2024, 1, 3), None]),
+        (["01/02/2024", "13/02/2024"], [date(2024, 2, 1), date(2024, 2, 13)]),
+        (["01/02/2024", "02/13/2024"], [date(2024, 1, 2), date(2024, 2, 13)]),
+        (["01/01/2024"], [date(2024, 1, 1)]),
+        (["01.02.2024", "1 Feb 2024", "February 1st, 2024"], [date(2024, 2, 1)] * 3),
+        (["2024-01-02", "2024-01-02 1:05 PM"], [datetime(2024, 1, 2), datetime(2024, 1, 2, 13, 5)]),
+        (["2024-01-02T12:00:00+02:00"], [datetime(2024, 1, 2, 10, tzinfo=UTC)]),
+    ],
+    ids=str,
+)
+def test_cells_become_values(cells, values):
+    assert exactly(column(cells)) == exactly(values)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "012", "100"],
+        ["none", "Na", "Nan", "some"],
+        ["yes", "no", "t", "f"],
+        ["113803", "A/5 21171", "PC 17599", "373450", "330877"],
+        ["2", "3", "4", "5more"] * 5,
+        ["1.2.3", "1_000", "0x10", "10:30", "1-2", "٣"],
+    ],
+    ids=str,
+)
+def test_cells_stay_text(cells):
+    assert column(cells) == cells
+
+
+def test_the_last_cell_counts_as_much_as_the_first():
+    assert exactly(column(["1"] * 30_000 + ["1.5"])[::30_000]) == ["1.0", "1.5"]
+
+
+@given(
+    st.sampled_from(
+        [st.integers(), st.floats(allow_nan=False), st.dates(), st.datetimes(), st.booleans()]
+    ).flatmap(lambda kind: st.lists(kind | st.none(), min_size=1))
+)
+def test_printed_values_are_read_back(values):
+    found = column(["" if one is None else str(one) for one in values])
+    assert found == values and list(map(type, found)) == list(map(type, values))
+
+
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1))
+def test_grouped_amounts_are_read_in_either_convention(cents):
+    english = [f"{Decimal(one) / 100:,.2f}" for one in cents]
+    german = [one.translate(str.maketrans(".,", ",.")) for one in english]
+    assert column(english) == column(german, ";") == [one / 100 for one in cents]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*NUMBERS, "unknown"],
+        [*NUMBERS[:6], *["unknown"] * 20],
+        ["1", "2", "tbd"],
+        ["1.5", "2.5", "None", "None"],
+        ["1", "-", "-"],
+        ["1", "#DIV/0!", "#DIV/0!"],
+        ["2024-01-01", "2024-01-02", "2024-02-30"],
+    ],
+    ids=lambda cells: cells[-1],
+)
+def test_a_stray_word_is_refused_and_both_remedies_work(cells):
+    stray, markers = cells[-1], ["NA", "N/A", "NaN", "null", "?", cells[-1]]
+    line = f"line {cells.index(stray) + 2} "
+    message = refusal(column, cells)
+    assert mentions(message, "Column 'x'", repr(stray), line, f"missing={markers}", "text=['x']")
+    assert column(cells, text=["x"]) == cells
+    values = column(cells, missing=markers)
+    assert values[-1] is None and not isinstance(values[0], str)
+
+
+def test_missing_replaces_the_markers():
+    assert column(["NA", "EU", "", "-999"], missing=["-999"]) == ["NA", "EU", None, None]
+    assert column(["?", ""], missing=[]) == ["?", None]
+
+
+def test_day_and_month_are_never_guessed():
+    cells = ["03/03/2024", "01/02/2024"]
+    message = refusal(column, cells)
+    assert mentions(message, "'01/02/2024'", "line 3", "day_first=True for 2024-02-01")
+    assert column(cells, day_first=True)[1] == date(2024, 2, 1)
+    assert column(cells, day_first=False)[1] == date(2024, 1, 2)
+
+
+@pytest.mark.parametrize(("cell", "separator"), [("1.234", ";"), ("1,234", ","), ("1,234", "\t")])
+def test_a_thousands_mark_is_never_guessed(cell, separator):
+    assert mentions(refusal(column, [cell], separator), repr(cell), "decimal='.'", "decimal=','")
+    assert column([cell], separator, decimal=cell[1].translate({44: 46, 46: 44})) == [1234]
+    assert column([cell], separator, decimal=cell[1]) == [1.234]
+
+
+def test_a_separator_implies_its_usual_decimal_mark():
+    assert column(["1.234"], ",") == column(["1,234"], ";") == [1.234]
+
+
+def test_another_column_settles_a_doubt():
+    text = "a;b;c;d;y\n1.234;0,5;01/02/2024;02/28/2024;k\n"
+    assert list(read(text)[0].features.values()) == [1234, 0.5, date(2024, 1, 2), date(2024, 2, 28)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "parts"),
+    [
+        (["1.5", "2.5", "3,5", "4,5"], {}, ["'3,5'", "line 4", "decimal comma", "'1.5'"]),
+        (["13/01/2024", "01/13/2024"], {}, ["'01/13/2024'", "month first", "day first"]),
+        (["1/2/2024", "1/13/2024"], {"day_first": True}, ["'1/13/2024'", "read with the day"]),
+        (["1.5", "2.5"], {"decimal": ","}, ["'1.5'", "decimal point", "read with a decimal comma"]),
+        (["$5", "€5"], {}, ["'$5'", "'€5'", "one unit"]),
+        (["5%", "5"], {}, ["'5%'", "'5'", "one unit"]),
+        (["2024-01-01 10:00Z", "2024-01-01 10:00"], {}, ["line 3", "no time zone"]),
+    ],
+    ids=str,
+)
+def test_two_conventions_in_one_column_are_refused(cells, options, parts):
+    assert mentions(refusal(column, cells, **options), *parts)
+
+
+def test_spellings_merge_into_the_commonest_whatever_the_order():
+    cells = ["sunny", "Sunny", "Sunny", "rainy", "RAINY", "Bob’s  bar", "Bob's bar"]
+    merged = ["Sunny"] * 3 + ["RAINY"] * 2 + ["Bob's bar"] * 2
+    with pytest.warns(ft.FoldtreeWarning, match="'sunny' in line 2 .* 'Sunny'.*merge_case=False"):
+        assert column(cells) == merged
+    with pytest.warns(ft.FoldtreeWarning):
+        assert column(cells[::-1]) == merged[::-1]
+    assert column(cells, merge_case=False) == cells
+
+
+def test_labels_merge_too():
+    with pytest.warns(ft.FoldtreeWarning, match="Column 'y'"):
+        assert [one.label for one in read("y\nyes\nYES\nyes\n")] == ["yes"] * 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "first", "warning"),
+    [
+        (["01", *NUMBERS[1:]], "01", "looks like a code"),
+        ([f"{number} kg" for number in range(5)], "0 kg", "Move 'kg' to the header"),
+        (["yes", "yes."], "yes", "two values"),
+        (["#N/A", "red"], "#N/A", "spreadsheet's error"),
+        (["13/01/68", "13/01/69"], date(2068, 1, 13), "two digits"),
+        (["1,5", "2,5"], 1.5, "decimal=','"),
+    ],
+    ids=str,
+)
+def test_a_doubtful_reading_is_warned_of(cells, first, warning):
+    with pytest.warns(ft.FoldtreeWarning, match=warning) as caught:
+        assert column(cells)[0] == first
+    assert len(caught) == 1 and caught[0].filename.endswith("files.py")
+
+
+def test_text_keeps_a_column_or_the_label_as_written():
+    assert read("Zip Code,y\n1.10,1\n", text=["zip_code", "y"])[0] == (
+        ft.Sample({"Zip Code": "1.10"}, "1")
+    )
+
+
+def test_weight_is_taken_out_of_the_features():
+    assert list(read("x;n;y\n1;2,5;a\n2;0;b\n", weight="N")) == [
+        ft.Sample({"x": 1}, "a", 2.5),
+        ft.Sample({"x": 2}, "b", 0),
+    ]
+    assert "both name 'y'" in refusal(read, "y\n1\n", weight="y")
+
+
+@pytest.mark.parametrize("cell", ["-1", "", "many", "inf"])
+def test_a_bad_weight_is_refused_with_its_line(cell):
+    assert mentions(refusal(read, one_column(["1", cell]), weight="x"), repr(cell), "line 3")
