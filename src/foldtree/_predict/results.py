@@ -1,15 +1,20 @@
 """The three ways that a walk down a tree can end."""
 
-from typing import Generic, TypeAlias, TypeVar, assert_never, final
+import re
+from typing import Final, Generic, TypeAlias, TypeVar, assert_never, final
 
 from attrs import frozen
 
 from foldtree._core.conditions import Condition, merged
 from foldtree._core.counts import Counts, verdict
+from foldtree._core.errors import DataError, describe
 from foldtree._core.words import show_name, show_value
 
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
+
+# Text that stops a walk is often a number, date or bool that was never converted: show its quotes.
+_UNCONVERTED: Final = re.compile(r"[-+.]?\d|(True|False)$")
 
 
 @final
@@ -54,7 +59,11 @@ def best_guess(prediction: Prediction[L]) -> L:
     >>> ft.best_guess(ft.predict(ft.build(ft.golf()), {"outlook": "foggy"}))
     True
     """
-    return prediction.label if isinstance(prediction, Predicted) else prediction.fallback
+    if isinstance(prediction, Predicted):
+        return prediction.label
+    if not isinstance(prediction, Unseen | Missing):
+        raise DataError(f"Expected a prediction, as from predict, not {describe(prediction)}.")
+    return prediction.fallback
 
 
 def explain(prediction: Prediction[object]) -> str:
@@ -73,7 +82,8 @@ def explain(prediction: Prediction[object]) -> str:
         case Predicted():
             return f"{guess}, because {met or 'the tree asks no questions'}."
         case Unseen(feature=feature, value=value):
-            cause = f"{show_name(feature)} is {show_value(value)}"
+            quoted = type(value) is str and _UNCONVERTED.match(value)
+            cause = f"{show_name(feature)} is {repr(value) if quoted else show_value(value)}"
         case Missing(feature=feature):
             cause = f"{show_name(feature)} is missing"
         case _:
