@@ -1,7 +1,6 @@
 """`diff` against predicting with both trees at every point of a grid."""
 
 import math
-from enum import Enum
 from itertools import islice, product
 from random import Random
 
@@ -11,30 +10,9 @@ from hypothesis import strategies as st
 
 import foldtree as ft
 from tests import strategies as some
+from tests.conditions_oracle import bare, inside
 
 MOST_POINTS = 400
-
-
-def bare(value):
-    return value.value if isinstance(value, Enum) else value
-
-
-def meets(condition, value):
-    if value is None:
-        return isinstance(condition, ft.IsMissing) or condition.missing
-    if isinstance(condition, ft.OneOf):
-        return bare(value) in map(bare, condition.values)
-    try:
-        return isinstance(condition, ft.Between) and (
-            (condition.above is None or condition.above < value)
-            and (condition.at_most is None or value <= condition.at_most)
-        )
-    except TypeError:
-        return False
-
-
-def inside(change, row):
-    return all(meets(condition, row.get(condition.feature)) for condition in change.conditions)
 
 
 def known_values(trees):

@@ -23,6 +23,10 @@ _ACTIVE: Final = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# It finds line breaks, formulas, icons and its own placeholders even in character codes, unless a
+# joiner, which does not show, stands inside them.
+_SEAMS: Final = re.compile(r"(?<=\\)(?=n)|(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
+_JOINER: Final = "\N{WORD JOINER}"
 
 
 def to_mermaid(tree: AnyTree, *, max_depth: int | None = None) -> str:
@@ -64,5 +68,6 @@ def _styles(boxes: Sequence[Box]) -> list[str]:
 
 
 def _quoted(lines: Iterable[str]) -> str:
-    coded = (_ACTIVE.sub(lambda found: f"#{ord(found[0])};", line) for line in lines)
+    inert = (_SEAMS.sub(_JOINER, line) for line in lines)
+    coded = (_ACTIVE.sub(lambda found: f"#{ord(found[0])};", line) for line in inert)
     return f'"{"<br>".join(coded)}"'
