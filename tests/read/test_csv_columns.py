@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import foldtree as ft
@@ -73,6 +73,34 @@ def test_the_last_cell_counts_as_much_as_the_first():
 def test_printed_values_are_read_back(values):
     found = column(["" if one is None else str(one) for one in values])
     assert found == values and list(map(type, found)) == list(map(type, values))
+
+
+@pytest.mark.filterwarnings("ignore::foldtree.FoldtreeWarning")
+@settings(max_examples=300)
+@given(
+    cells=st.lists(
+        st.tuples(
+            st.sampled_from(["0", "1", "-12", "007", "1234", "9" * 15, "9" * 16]),
+            st.sampled_from(["", "", ".5", ".50", ".125", ".1", ".1000000000000000000001"]),
+            st.sampled_from(["", "", "", "e3", "E-99", "e400"]),
+        ).map("".join)
+        | st.sampled_from(["", "NA"]),
+        min_size=1,
+        max_size=3,
+    ),
+    mark=st.sampled_from(".,"),
+    separator=st.sampled_from(",;\t"),
+    decimal=st.sampled_from([None, None, ".", ","]),
+)
+def test_the_quick_way_with_plain_numbers_changes_nothing(cells, mark, separator, decimal):
+    def outcome(padding):  # A padded cell is read the careful way.
+        written = [cell.replace(".", mark) + padding for cell in cells]
+        try:
+            return exactly(column(written, separator, decimal=decimal))
+        except ft.DataError as error:
+            return str(error)
+
+    assert outcome("") == outcome(" ")
 
 
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1))

@@ -9,15 +9,14 @@ from typing import Final, assert_never
 import foldtree as ft
 from foldtree._cli.reading import AS_FOUND, Data, Model, Reading
 from foldtree._cli.terminal import printable
-from foldtree._core.arrays import Coded
 from foldtree._core.errors import describe, warn
 from foldtree._core.words import show_value
 from foldtree._read.delimited.known import known_rows, known_values
-from foldtree._read.delimited.numbers import numeral
+from foldtree._read.delimited.rows import cleaned
 
 _ADDED: Final = ("prediction", "probability", "outcome", "reason")
 _FORMULA: Final = re.compile(r"[\t\r]|\s*[=@＝＠]|\s*[-+－＋].", re.DOTALL)
-_SIGNED: Final = re.compile(r"[-+][0-9.,]+(?:[eE][-+]?[0-9]+)?%?")
+_SIGNED: Final = re.compile(r"[-+][.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?%?")
 
 
 def predict(model: Model, data: Data, /, *, reading: Reading = AS_FOUND) -> None:
@@ -34,9 +33,7 @@ def predict(model: Model, data: Data, /, *, reading: Reading = AS_FOUND) -> None
     table = reading.table(data, expected=known)
     predictions = ft.predict_many(tree, known_rows(table, known))
     shown = (lambda cell: inert(printable(cell))) if sys.stdout.isatty() else inert
-    columns = [
-        Coded(one.codes, tuple(map(shown, one.categories))) for one in table.columns.values()
-    ]
+    columns = [map(shown, map(cleaned, cells)) for cells in table.columns.values()]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(shown, [*_apart(table.columns), *_ADDED]))
     lines = zip(*columns, _answers(predictions, shown), strict=True)
@@ -49,10 +46,7 @@ def inert(cell: str) -> str:
     >>> inert("=1+1"), inert("-1+1"), inert("-1.5"), inert("-")
     ("'=1+1", "'-1+1", '-1.5', '-')
     """
-    if not _FORMULA.match(cell):
-        return cell
-    is_number = _SIGNED.fullmatch(cell) and (numeral(cell, ".") or numeral(cell, ","))
-    return cell if is_number else f"'{cell}"
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED.fullmatch(cell) else cell
 
 
 def _apart(names: Collection[str]) -> Iterator[str]:

@@ -23,9 +23,9 @@ def header_position(head: Sequence[NumberedRow], expected: Collection[str], sour
     >>> header_position([(1, ["Report", ""]), (3, ["x", "y"]), (4, ["1", "a"])], ["y"], "it")
     1
     """
-    rows = [[loosely(cleaned(cell)) for cell in cells] for _, cells in head]
+    rows = [[loosely(cleaned(cell)) for cell in cells[:MAX_COLUMNS]] for _, cells in head]
     filled = [sum(map(bool, row)) for row in rows]
-    width = usual_width(head)
+    width = min(usual_width(head), MAX_COLUMNS)
     used = len({at for row in rows if len(row) == width for at, cell in enumerate(row) if cell})
     wide = (at for at, row in enumerate(rows) if len(row) >= used and 2 * filled[at] > used)
     first_wide = next(wide, 0)

@@ -23,6 +23,7 @@ from foldtree._read.delimited.dates import moment
 from foldtree._read.delimited.declared import TRUTH, number_of
 from foldtree._read.delimited.numbers import numeral
 from foldtree._read.delimited.options import DecimalMark
+from foldtree._read.delimited.plain import plain_numbers
 from foldtree._read.delimited.rows import cleaned
 from foldtree._read.delimited.samples import header_hint
 from foldtree._read.delimited.spellings import folded
@@ -75,8 +76,14 @@ def known_features(table: Table, known: Mapping[str, Sequence[object]]) -> dict[
     return {feature: known_column(table, name, known[feature]) for feature, name in names.items()}
 
 
-def known_column(table: Table, name: str, known: Sequence[object]) -> Coded:
+def known_column(table: Table, name: str, known: Sequence[object]) -> Column:
     """Read a column as the kind of the `known` values. A cell of another kind stays text."""
+    takes_floats = known and set(map(type, known)) <= {int, float}
+    numbers = plain_numbers(table, name) if takes_floats else None
+    return _cell_by_cell(table, name, known) if numbers is None else numbers
+
+
+def _cell_by_cell(table: Table, name: str, known: Sequence[object]) -> Coded:
     cells, classes = table.present(name), set(map(type, known))
     values: dict[str, object] = dict(zip(cells, cells, strict=True))
     if classes & {int, float, Decimal}:
@@ -99,7 +106,7 @@ def known_column(table: Table, name: str, known: Sequence[object]) -> Coded:
 
 def known_labels(table: Table, name: str, known: Sequence[object]) -> Coded:
     """Read a column of labels, refusing a row with none, or with one of another kind."""
-    labels = known_column(table, name, known)
+    labels = _cell_by_cell(table, name, known)
     kinds = set(map(_family, known))
     for cell, label in zip(table.columns[name].categories, labels.categories, strict=True):
         if label is None or _family(label) not in kinds:

@@ -71,7 +71,7 @@ def separator_of(lines: Sequence[str], expected: Collection[str] = ()) -> str:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows.extend(row for row in _reader(lines[:HEAD], separator) if len(row) > 1)
-        has_name = any(loosely(cell) in wanted for row in rows[:_NEAR_TOP] for cell in row)
+        has_name = any(loosely(cell) in wanted for row in rows[:_NEAR_TOP] for cell in set(row))
         widths = Counter(map(len, rows))
         return has_name, *max(((count, width) for width, count in widths.items()), default=(0, 0))
 

@@ -12,9 +12,11 @@ from foldtree._core.arrays import Coded, Numbers
 from foldtree._core.dataset import Column, Parts
 from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.targets import checked_weight
+from foldtree._read.delimited.cells import Cells
 from foldtree._read.delimited.declared import declared
 from foldtree._read.delimited.inferred import inferred
 from foldtree._read.delimited.numbers import numeral
+from foldtree._read.delimited.plain import plain_numbers
 from foldtree._read.delimited.table import Table
 from foldtree._read.targets import column_named, matching, target_names
 from foldtree._read.typed import fields_of, narrowed
@@ -90,11 +92,14 @@ def header_hint(table: Table) -> str:
 
 def column_in(table: Table, name: str, allowed: Allowed) -> Column:
     """Read a column as `allowed` says, or from its own cells if that allows anything."""
+    takes_floats = allowed.anything or (allowed.classes, allowed.choices) == ((float,), ())
+    if takes_floats and (numbers := plain_numbers(table, name)) is not None:
+        return numbers
     values = inferred(table, name) if allowed.anything else declared(table, name, allowed)
     return _packed(table.columns[name], values)
 
 
-def _packed(cells: Coded, by_cell: Mapping[str, object]) -> Column:
+def _packed(cells: Cells, by_cell: Mapping[str, object]) -> Column:
     values = tuple(map(by_cell.get, cells.categories))
     classes = set(map(type, by_cell.values()))
     if len(classes) != 1 or (dtype := _DTYPES.get(classes.pop())) is None:
@@ -120,7 +125,7 @@ def check_labelled(table: Table, name: str, allowed: Allowed) -> None:
                 f"{table.holding(name, cell)}, so that row has no label. Give it one, or delete it"
                 f" if it holds units, totals or a note{as_label * bool(cell)}."
             )
-    last = [(one, one.categories[one.codes[-1]]) for one in table.columns.values()]
+    last = [(one, one.last) for one in table.columns.values()]
     words = [
         (one, cell)
         for one, cell in last

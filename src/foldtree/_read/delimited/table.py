@@ -1,16 +1,15 @@
 """A file's cells by column, still as text."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, count, islice
-from typing import Any, Final
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 
-from foldtree._core.arrays import Array, Coded
 from foldtree._core.errors import DataError, describe, warn
+from foldtree._read.delimited.cells import Cells, by_column
 from foldtree._read.delimited.header import checked_names, header_position, usual_width
 from foldtree._read.delimited.options import Options
 from foldtree._read.delimited.rows import (
@@ -23,15 +22,13 @@ from foldtree._read.delimited.rows import (
 )
 from foldtree._read.targets import loosely
 
-_CELLS_AT_ONCE: Final = 20_000
-
 
 @frozen(eq=False)
 class Table:
-    """Each column lists its distinct cells once, in order of appearance, so work is per value."""
+    """The named columns of a file, and what a message needs to point into it."""
 
     source: str
-    columns: Mapping[str, Coded]
+    columns: Mapping[str, Cells]
     lines: Sequence[int]
     """The line on which each row starts."""
     separator: str
@@ -77,7 +74,7 @@ def table_of(text: str, source: str, options: Options, *, expected: Collection[s
         header, body = names, head[is_named:]
     numbers = array("L")
     even = _even(chain(body, rows), header, usual_width(body), place, source, numbers)
-    columns = _coded(even, len(names))
+    columns = by_column(even, len(names))
     return Table(source, _named(names, columns, source), numbers, separator, options)
 
 
@@ -125,26 +122,7 @@ def _ragged(line: int, cells: list[str], names: list[str], place: str, source: s
     )
 
 
-def _coded(rows: Iterator[list[str]], width: int) -> list[Coded]:
-    indexes = [defaultdict[str, int](count().__next__) for _ in range(width)]
-    codes: list[list[Array]] = [[np.empty(0, np.int32)] for _ in range(width)]
-    while batch := list(islice(rows, 100 + _CELLS_AT_ONCE // max(width, 1))):
-        for index, so_far, cells in zip(indexes, codes, zip(*batch, strict=True), strict=True):
-            so_far.append(np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)))
-    return [
-        _cleaned(np.concatenate(so_far), tuple(index))
-        for index, so_far in zip(indexes, codes, strict=True)
-    ]
-
-
-def _cleaned(codes: Array, cells: tuple[str, ...]) -> Coded:
-    if (clean := tuple(map(cleaned, cells))) == cells:
-        return Coded(codes, cells)
-    index = defaultdict[str, int](count().__next__)
-    return Coded(np.fromiter(map(index.__getitem__, clean), np.int32)[codes], tuple(index))
-
-
-def _named(names: list[str], columns: list[Coded], source: str) -> dict[str, Coded]:
+def _named(names: list[str], columns: list[Cells], source: str) -> dict[str, Cells]:
     """Name the columns. One with neither a name nor a value is only a spare separator."""
     named, taken = {}, set(names)
     for position, (name, column) in enumerate(zip(names, columns, strict=True), start=1):
