@@ -159,7 +159,6 @@ def test_every_drawing_refuses_bad_input(write):
 
 def test_the_picture_in_the_manual_is_what_its_example_draws():
     docs, names = Path(__file__).parents[2] / "docs", {}
-    exec(
-        (docs / "reading-trees.md").read_text("utf-8").split("```")[1].removeprefix("python"), names
-    )
+    example = (docs / "reading-trees.md").read_text("utf-8").split("```")[1]
+    exec(example.removeprefix("python"), names)
     assert (docs / "reading-trees.svg").read_text("utf-8") == ft.to_svg(names["tree"])

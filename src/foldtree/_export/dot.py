@@ -13,7 +13,7 @@ _WIDEST_LINE: Final = 300
 # Graphviz reads HTML entities even in plain labels.
 _ESCAPES: Final = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _SETTINGS: Final = (
-    "graph [rankdir=LR, ordering=out, nodesep=0.15, ranksep=0.3]",
+    "graph [ordering=out, nodesep=0.35, ranksep=0.4]",
     'node [shape=box, style="rounded,filled", color="#aab4bf", fillcolor="#f6f8fa"]',
     "node [fontname=Helvetica, fontsize=12]",
     'edge [fontname=Helvetica, fontsize=12, color="#808a95", arrowsize=0.7]',

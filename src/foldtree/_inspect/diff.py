@@ -1,7 +1,8 @@
 """What changed between two trees, in terms of what they decide."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import starmap
 from typing import Generic, Never, TypeVar, final
 
 from attrs import frozen
@@ -14,7 +15,7 @@ from foldtree._core.samples import Sample
 from foldtree._core.targets import weighed
 from foldtree._core.tree import AnyTree, Tree
 from foldtree._core.words import counted, show_value
-from foldtree._inspect.regions.axes import axes_of
+from foldtree._inspect.regions.axes import Axis, axes_of
 from foldtree._inspect.regions.joining import tidied
 from foldtree._inspect.regions.overlay import Region, disagreements
 from foldtree._inspect.regions.scales import bare
@@ -93,8 +94,9 @@ def diff(
     if parts is not None:
         boxes = [region.box for region in regions]
         rows = weights_in(boxes, axes.values(), parts, partial(_differs, old, new))
+    condition = cache(Axis.condition)  # Regions share most of their sides.
     changes = [
-        Change(tuple(axis.condition(box[axis]) for axis in box), was, now, weight, fallback)
+        Change(tuple(starmap(condition, box.items())), was, now, weight, fallback)
         for (box, (was, now, fallback)), weight in zip(regions, rows, strict=True)
     ]
     return Diff(sorted(changes, key=lambda change: -(change.rows or 0)))
