@@ -6,8 +6,8 @@
 'True (4 of 4), because outlook is overcast.'
 """
 
+import typing as _typing
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts
@@ -53,7 +53,7 @@ _ON_DEMAND = {
     "_store.writing": ["to_json"],
 }
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from foldtree._export.dot import to_dot
     from foldtree._export.mermaid import to_mermaid
     from foldtree._export.python import to_python
