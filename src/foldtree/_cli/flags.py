@@ -9,7 +9,7 @@ from typing import Final
 
 _NEGATIVES: Final = {"day_first": "--month-first", "merge_case": "--keep-case"}
 _OPTIONS: Final = (
-    "label|weight|text|separator|decimal|dialect|ignore|categorical|max_leaves|max_depth|min_leaf"
+    "label|weight|text|separator|decimal|ignore|categorical|max_leaves|max_depth|min_leaf"
     "|class_weight|seed|folds"
 )
 _QUOTED: Final = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""

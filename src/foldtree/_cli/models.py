@@ -33,7 +33,7 @@ def show(
     Args:
         format: What to write.
         max_depth: In a drawing, fold away what lies deeper.
-        dialect: The database that the SQL is for, such as postgres, duckdb or sqlite.
+        dialect: The database that the SQL is for: sqlite (the default), postgres, duckdb...
     """
     if dialect is not None and format != "sql":
         raise DataError("--dialect is only for SQL. Add --format sql, or leave it out.")
@@ -55,7 +55,7 @@ def _written(tree: AnyTree, form: Format, max_depth: int | None, dialect: str | 
         case "mermaid":
             return ft.to_mermaid(tree, max_depth=max_depth)
         case "sql":
-            return ft.to_sql(tree) if dialect is None else ft.to_sql(tree, dialect=dialect)
+            return ft.to_sql(tree, dialect="sqlite" if dialect is None else dialect)
         case "python":
             return ft.to_python(tree)
         case _:

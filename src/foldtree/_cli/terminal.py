@@ -26,7 +26,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
     columns = "{task.description:<16}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    console = Console(stderr=True, soft_wrap=False)
+    console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=1)
         yield lambda stage, share: bar.update(task, description=stage, completed=share)

@@ -73,7 +73,9 @@ def known_features(table: Table, known: Mapping[str, Sequence[object]]) -> dict[
         if not names:
             raise DataError(f"{lack}. Check the names of the columns. {header_hint(table)}".strip())
         warn(f"{lack}. That counts as missing in every row. Check the names of the columns.")
-    return {feature: known_column(table, name, known[feature]) for feature, name in names.items()}
+    return dict.fromkeys(absent, (None,) * len(table.lines)) | {
+        feature: known_column(table, name, known[feature]) for feature, name in names.items()
+    }
 
 
 def known_column(table: Table, name: str, known: Sequence[object]) -> Column:

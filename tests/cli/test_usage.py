@@ -1,0 +1,50 @@
+"""The help, and mistakes on the command line."""
+
+import shlex
+
+import pytest
+
+from foldtree._cli.app import app
+
+
+@pytest.mark.parametrize("command", ["", "learn", "predict", "show", "evaluate", "diff"])
+def test_help_has_examples_that_parse(command, run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    done = run(*command.split(), "--help")
+    section = done.out.partition("For example:\n")[2].partition("\n\n")[0]
+    assert done.status == 0 and section
+    for line in section.splitlines():
+        example = line.partition("foldtree ")[2].partition(" > ")[0]
+        example = example.replace("<(git show HEAD:model.json)", "old.json")
+        app.parse_args(shlex.split(example), print_error=False, exit_on_error=False)
+
+
+def test_no_arguments_and_version(run):
+    assert "Usage: foldtree" in run().out
+    assert run("--version").out[0].isdigit()
+
+
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        ("lern", ["lern", "learn", "foldtree --help"]),
+        ("show", ["MODEL", "foldtree show --help"]),
+        ("show model.json extra", ["'extra'"]),
+        ("show model.json --colour", ["--colour"]),
+        ("show model.json --format png", ["png", "mermaid"]),
+        ("show model.json --dialect duckdb", ["--format sql"]),
+        ("show model.json --max-depth 2", ["--format svg"]),
+        ("show model.json --format sql --dialect nosql", ["dialect", "nosql"]),
+        ("show absent.json", ["absent.json", "No such file"]),
+        ("show .", ["directory"]),
+        ("show 'a\x1b[2J'", ["\\x1b"]),
+        ("predict loans.csv model.json", ["loans.csv"]),
+        ("predict model.json -", ["is empty"]),
+        ("predict model.json loans.csv --decimal x", ["--decimal"]),
+        ("evaluate model.json loans.csv", ["--label"]),
+        ("diff model.json loans.csv", ["loans.csv"]),
+    ],
+    ids=repr,
+)
+def test_a_mistake_gets_one_line(line, parts, run):
+    assert run(*shlex.split(line)).refused(*parts)
