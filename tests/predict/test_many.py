@@ -94,6 +94,7 @@ COLUMNS = [
     pa.array([0.1, math.nextafter(0.1, 1), math.nextafter(0.1, 0), 2.0**53, 2.0**53 + 2, math.inf]),
     pa.array([0.1, 2.5, math.nan, None], pa.float32()),
     pa.array([2, 3, 4, -2, -3, 2**53, 2**53 + 1, 2**53 + 2, 2**63 - 1, None]),
+    pa.array([-128, 2, 3, 127], pa.int8()),
     pa.array([0, 3, 2**63, 2**63 + 1], pa.uint64()),
     pa.array([True, False, None]),
     pa.array([Decimal("0.10"), Decimal("0.11"), None]),
@@ -128,6 +129,15 @@ def test_many_branches_numeric_categories_and_enums():
     coloured = ft.build(column([Colour.RED, Colour.BLUE], "ab"))
     frame = pl.DataFrame({"x": ["blue", "red"] * MANY})
     assert ft.predict_many(coloured, frame).best_guesses == ("b", "a") * MANY
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float16", "uint8", ">f4"])
+def test_a_row_major_table_of_any_width_of_number(dtype):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame((generator.random((2000, 9)) * 99).astype(dtype), copy=False)
+    rows = frame.to_dict("records")
+    tree = ft.build(map(ft.Sample, rows[:300], generator.integers(0, 2, 300)))
+    assert_as_predict(tree, frame, rows)
 
 
 def test_attrs_records():

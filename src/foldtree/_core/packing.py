@@ -21,8 +21,9 @@ def from_array(
 ) -> Column:
     """Make a column from a one-dimensional array of any type, copying it once.
 
-    With `borrow` the column may share the array's memory, and leaves NaN and NaT unmarked. That
-    suits only a reader that expects it, and that is done before the owner can change the array.
+    With `borrow` the column may share the array's memory, keeps narrow numbers narrow, and leaves
+    NaN and NaT unmarked. That suits only a reader that expects it, and that is done before the
+    owner can change the array.
 
     >>> list(from_array(np.array([0.5, np.nan], dtype=np.float32)))
     [0.5, None]
@@ -35,7 +36,8 @@ def from_array(
     if (dtype := _ordered_dtype(values)) is None:
         # `tolist` would turn a duration, or a time past the year 9999, into an int.
         return from_cells(list(values) if kind in "mM" else values.tolist())
-    values = values.astype(dtype, copy=not borrow)
+    if not borrow or kind == "M":
+        values = values.astype(dtype, copy=not borrow)
     if kind in "fM" and not borrow and (gaps := np.isnan(values)).any():
         missing = gaps if missing is None else gaps | missing
     return Numbers(values, missing, is_utc)

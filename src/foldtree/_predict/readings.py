@@ -143,7 +143,8 @@ def _floor_in(column: Numbers, bound: object) -> Any:
         if dtype.kind != "f":
             return math.floor(max(min(bound, 2**64), -(2**64)))
         nearest = float(bound)
-        return math.nextafter(nearest, -math.inf) if nearest > bound else nearest
+        # NumPy would round a Python float to a narrow column's type, but never its own float64.
+        return np.float64(math.nextafter(nearest, -math.inf) if nearest > bound else nearest)
     except (ArithmeticError, ValueError):
         return None
 
