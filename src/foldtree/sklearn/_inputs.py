@@ -1,0 +1,107 @@
+"""scikit-learn's `X`, `y` and `sample_weight` as columns."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from foldtree._core.arrays import Array
+from foldtree._core.dataset import Column
+from foldtree._core.errors import DataError, describe
+from foldtree._core.frames import is_frame, open_frame
+from foldtree._core.packing import from_array
+from foldtree._core.targets import LIGHTEST
+from foldtree._core.values import kind_of
+from foldtree._grow.columns.table import ranked_labels
+from foldtree._grow.options import Names
+
+
+class CellError(DataError, TypeError):
+    """A cell that no tree can hold. scikit-learn expects a `TypeError` for one."""
+
+
+@frozen(eq=False)
+class Grid:
+    """`X`, whose columns are converted only when asked for."""
+
+    names: tuple[str, ...]
+    size: int
+    column: Callable[[int], Column]
+
+
+def grid_of(estimator: object, X: object, *, is_fitting: bool) -> Grid:
+    """Open `X`. Its width and names are noted on an estimator that is fitting, and else checked."""
+    borrow = not is_fitting
+    if is_frame(X):
+        frame = open_frame(X)
+        validate_data(estimator, frame.frame.to_native(), reset=is_fitting, skip_check_array=True)
+        names = tuple(frame.keys)
+        return Grid(names, frame.size, lambda at: frame.column(names[at], borrow=borrow))
+    # NumPy would turn the numbers of a list into text, if any cell is text.
+    dtype = object if isinstance(X, list | tuple) else None
+    cells = validate_data(estimator, X, reset=is_fitting, dtype=dtype, ensure_all_finite=False)
+    names = tuple(f"x{at}" for at in range(cells.shape[1]))
+    return Grid(names, len(cells), lambda at: from_array(cells[:, at], borrow=borrow))
+
+
+def by_name(option: Names | None, names: Sequence[str]) -> Names:
+    """Name the columns that an option lists. A whole number that names none is a position."""
+
+    def named(key: Any) -> Any:
+        is_number = isinstance(key, Integral) and not isinstance(key, bool)
+        is_position = is_number and str(key) not in names and -len(names) <= key < len(names)
+        return names[key] if is_position else key
+
+    if isinstance(option, str) or not isinstance(option, Iterable):
+        return [] if option is None else [named(option)]
+    return list(map(named, option))
+
+
+def check_cells(columns: Mapping[str, Column]) -> None:
+    """Refuse a cell of an unsupported kind, in the words that scikit-learn uses for one."""
+    for name, column in columns.items():
+        for row, cell in enumerate(column if isinstance(column, tuple) else ()):
+            if cell is not None and kind_of(cell) is None:
+                raise CellError(
+                    f"Column {describe(name)} holds {describe(cell)} in row {row}, but each cell of"
+                    " the X argument must be a string, a number, a date or missing. Convert the"
+                    f" column, or leave it out with ignore=[{describe(name)}]."
+                )
+
+
+def labels_of(y: object, size: int) -> tuple[Column, Array]:
+    """Give the labels as a column, and the distinct ones in order in an array of their own type."""
+    if y is None:
+        raise DataError("TreeClassifier requires y to be passed, but the target y is None.")
+    labels = _one_for_each_row("y", column_or_1d(y, warn=True), size)
+    codes = ranked_labels(column := from_array(labels)).codes
+    with np.errstate(invalid="ignore"):  # scikit-learn casts an infinity before it refuses one.
+        check_classification_targets(labels)
+    return column, labels[np.unique(codes, return_index=True)[1]]
+
+
+def weights_of(sample_weight: object, size: int) -> Column | None:
+    """Give the weights as numbers of rows. Boosting passes shares, so light ones are scaled up."""
+    if sample_weight is None:
+        return None
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    _one_for_each_row("sample_weight", weights, size)
+    if weights.min() >= 0 and 0 < (total := weights.sum()) < (rows := np.count_nonzero(weights)):
+        weights = weights / total * rows
+        weights[weights < LIGHTEST] = 0
+    return from_array(weights)
+
+
+def _one_for_each_row(name: str, values: Array, size: int) -> Array:
+    if values.shape != (size,):
+        raise DataError(
+            f"{name} has the shape {values.shape}, but X has {size} rows. Give one for each row."
+        )
+    return values
