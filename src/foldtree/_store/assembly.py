@@ -1,7 +1,8 @@
 """Putting the nodes of a model file together as a tree."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, final
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Final, final
 
 from attrs import frozen
 
@@ -9,11 +10,15 @@ from foldtree._core.annotations import ANYTHING, Allowed
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.errors import describe, suggest
+from foldtree._core.flaws import flaw_in
 from foldtree._core.tree import Branch, Leaf, Split, Tree
 from foldtree._core.values import CATEGORICAL
 from foldtree._store.format import Document, Domain, Fault, Node
-from foldtree._store.restoring import Misfit, category_from, check_ordered, label_from, stored
-from foldtree._store.soundness import check_question, discord
+from foldtree._store.restoring import Misfit, category_from, check_ordered, label_from
+from foldtree._store.soundness import leaf_discord, split_discord
+from foldtree._store.spelling import parsed
+
+_IF_MEANT: Final = ' (if that is meant, add "manual": true to the node)'
 
 
 @frozen
@@ -34,6 +39,7 @@ class Assembly:
         self._document, self._wanted = document, wanted
         self._features: dict[str, _Feature] = {}
         self._labels: dict[str, object] = {}
+        self._leaves: dict[tuple[object, ...], Leaf[Any]] = {}
         self._orders: dict[tuple[str, ...], tuple[tuple[str, ...], tuple[object, ...]]] = {}
         self._ranks = {key: rank for rank, key in enumerate(document.labels.order)}
 
@@ -49,7 +55,7 @@ class Assembly:
             if node.branches:
                 waiting.append((position, condition, []))
                 continue
-            done = self._finished(node, ())
+            done: Tree[Any, Any] = self._as_leaf(node)
             while waiting:
                 start, above, branches = waiting[-1]
                 branches.append(Branch(condition, done))
@@ -57,7 +63,7 @@ class Assembly:
                     break
                 waiting.pop()
                 self.at, condition = start, above
-                done = self._finished(nodes[start], branches)
+                done = self._as_split(nodes[start], branches)
             else:
                 if position + 1 == len(nodes):
                     return done
@@ -92,22 +98,31 @@ class Assembly:
             raise Fault(f"{describe(node.feature)} is not among the features in the header")
         return feature.condition(node)
 
-    def _finished(self, node: Node, branches: Sequence[Branch[Any, Any]]) -> Tree[Any, Any]:
-        try:
-            label, counts = self._labels[node.label], self._counts(node.counts)
-            votes = counts if node.votes is None else self._counts(node.votes)
-        except KeyError as error:
-            key = describe(error.args[0])
-            raise Fault(f"{key} is not among the labels in the header") from None
-        done: Tree[Any, Any]
-        if branches:
-            check_question(feature := branches[0].condition.feature, branches)
-            done = Split(feature, tuple(branches), label, counts, votes)
-        else:
-            done = Leaf(label, counts, votes)
-        if not node.manual and (problem := discord(done)):
-            raise Fault(f'{problem} (if that is meant, add "manual": true to the node)')
-        return done
+    def _as_leaf(self, node: Node) -> Leaf[Any]:
+        """Most nodes of a large tree repeat a few small counts, so equal ones share an object."""
+        key: tuple[object, ...] = (node.label, node.manual, *node.counts, *node.counts.values())
+        if node.votes is not None:
+            key += (None, *node.votes, *node.votes.values())
+        if (leaf := self._leaves.get(key)) is None:
+            try:
+                label, counts = self._labels[node.label], self._counts(node.counts)
+                votes = counts if node.votes is None else self._counts(node.votes)
+            except KeyError as error:
+                unknown = describe(error.args[0])
+                raise Fault(f"{unknown} is not among the labels in the header") from None
+            if not node.manual and (problem := leaf_discord(label, counts, votes)):
+                raise Fault(problem + _IF_MEANT)
+            leaf = self._leaves[key] = Leaf(label, counts, votes)
+        return leaf
+
+    def _as_split(self, node: Node, branches: list[Branch[Any, Any]]) -> Split[Any, Any]:
+        leaf, feature = self._as_leaf(node), branches[0].condition.feature
+        split = Split(feature, tuple(branches), leaf.label, leaf.counts, leaf.votes)
+        if flaw := flaw_in(split):
+            raise Fault(flaw)
+        if not node.manual and (problem := split_discord(split)):
+            raise Fault(problem + _IF_MEANT)
+        return split
 
     def _counts(self, weights: dict[str, float]) -> Counts[Any]:
         """Put labels in the header's order, since a JSON object has none of its own."""
@@ -123,32 +138,30 @@ class _Feature:
 
     def __init__(self, name: str, domain: Domain, allowed: Allowed, field: str) -> None:
         self._name, self._domain, self._allowed, self._field = name, domain, allowed, field
-        self._bounds: dict[str | None, Any] = {None: None}
-        self._categories: dict[str, Any] = {}
+        self._bounds = cache(self._bound)
+        self._categories = cache(lambda text: category_from(text, domain, allowed, field))
+        self._has_order = False
 
     def condition(self, node: Node) -> Condition:
         is_range = node.above is not None or node.at_most is not None
         if is_range + node.present + (node.one_of is not None) > 1:
             raise Fault('it has more than one of "one_of", "present" and a range')
         if is_range or node.present:
-            above, at_most = self._bound(node.above), self._bound(node.at_most)
-            return Between(self._name, above, at_most, node.missing)
+            return Between(
+                self._name, self._bounds(node.above), self._bounds(node.at_most), node.missing
+            )
         if node.one_of is not None:
-            return OneOf(self._name, map(self._category, node.one_of), node.missing)
+            return OneOf(self._name, map(self._categories, node.one_of), node.missing)
         if node.missing:
             return IsMissing(self._name)
         raise Fault(f"it does not say which values of {describe(self._name)} it takes")
 
     def _bound(self, text: str | None) -> Any:
-        if text not in self._bounds and text is not None:
-            if len(self._bounds) == 1:
-                if self._domain.kind in CATEGORICAL:
-                    raise Fault(f"it has a range, but the kind {self._domain.kind!r} has no order")
-                check_ordered(self._domain, self._allowed, self._field)
-            self._bounds[text] = stored(text, self._domain)
-        return self._bounds[text]
-
-    def _category(self, text: str) -> Any:
-        if text not in self._categories:
-            self._categories[text] = category_from(text, self._domain, self._allowed, self._field)
-        return self._categories[text]
+        if text is None:
+            return None
+        if not self._has_order:
+            if self._domain.kind in CATEGORICAL:
+                raise Fault(f"it has a range, but the kind {self._domain.kind!r} has no order")
+            check_ordered(self._domain, self._allowed, self._field)
+            self._has_order = True
+        return parsed(text, self._domain.kind)

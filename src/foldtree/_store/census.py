@@ -36,16 +36,21 @@ class Census:
     def __init__(self) -> None:
         self.kind: Kind | None = None
         self._example: object = None
+        self._last = object(), ""
         self._members: dict[Enum, object] = {}
 
     def written(self, value: object) -> str:
         """Give a value as a JSON string, refusing one that differs in kind from the others."""
+        if value is self._last[0]:  # A threshold ends one branch and starts the next.
+            return self._last[1]
         simple: Any = plain(value)
         if (kind := kind_of(simple)) is None:
             raise Fault(f"a tree can't hold {describe(value)}")
         if kind != self.kind or kind == "enum":
             self._admit(simple, kind)
-        return as_json(_exactly(simple)) if kind in ("text", "enum") else f'"{_exactly(simple)}"'
+        text = _exactly(simple)
+        self._last = value, as_json(text) if kind in ("text", "enum") else f'"{text}"'
+        return self._last[1]
 
     def _admit(self, value: object, kind: Kind) -> None:
         if self.kind is None or (self.kind == "int" and kind in ("float", "decimal")):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import gc
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar, overload
 
 from foldtree._core.annotations import ANYTHING, allowed_by, fields_allowed
@@ -62,7 +64,8 @@ def tree_in(text: str | bytes, name: str, record: object, label_type: object) ->
     data = as_utf8(text, name)
     assembly = Assembly(document_in(data, name), wanted)
     try:
-        return assembly.tree()
+        with _collector_paused():
+            return assembly.tree()
     except Misfit as misfit:
         raise ModelError(
             f"{name} does not fit the types given: {misfit}. Give the types that the tree was"
@@ -72,3 +75,15 @@ def tree_in(text: str | bytes, name: str, record: object, label_type: object) ->
         at = assembly.at
         place = f"{name}, in its header," if at is None else place_of(at, data, name)
         raise ModelError(f"{place} is inconsistent: {fault}. {REMEDY}") from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A tree has no cycles, yet looking for them as it grows would double the time to load it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

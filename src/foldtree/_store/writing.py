@@ -8,6 +8,7 @@ from typing import Final, assert_never, final
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts
 from foldtree._core.errors import ModelError, describe
+from foldtree._core.flaws import flaw_in
 from foldtree._core.tree import AnyTree, Split, checked
 from foldtree._core.values import CATEGORICAL, in_order
 from foldtree._store.census import Census, as_json
@@ -21,7 +22,7 @@ from foldtree._store.format import (
     VERSION,
     Fault,
 )
-from foldtree._store.soundness import check_question, discord
+from foldtree._store.soundness import leaf_discord, split_discord
 
 _DEEPEST_INDENT: Final = 20
 """Indenting is for the eye alone. With no end to it, a deep tree's file would be quadratic."""
@@ -59,6 +60,7 @@ class _Scribe:
         self._features: defaultdict[str, Census] = defaultdict(Census)
         self._labels = Census()
         self._keys: dict[object, str] = {}
+        self._answers: dict[object, tuple[str, str | None]] = {}
         self._name = cache(as_json)
 
     def lines(self, tree: AnyTree) -> Iterator[str]:
@@ -74,7 +76,8 @@ class _Scribe:
                         (one.tree, f"{indent}{{{self._condition(one.condition)}", depth + 1)
                         for one in reversed(node.branches)
                     ]
-                    check_question(node.feature, node.branches)
+                    if flaw := flaw_in(node):
+                        raise Fault(flaw)
                 yield opening + self._answer(node)
         except Fault as fault:
             raise ModelError(
@@ -96,12 +99,19 @@ class _Scribe:
         )
 
     def _answer(self, node: AnyTree) -> str:
-        text = f'"label": {self._key(node.label)}, "counts": {self._tally(node.counts)}'
-        if node.votes is not node.counts and node.votes != node.counts:
-            text += f', "votes": {self._tally(node.votes)}'
+        counts, votes = node.counts, node.votes
+        # Most nodes of a large tree repeat a few small counts.
+        key = (self._key(node.label), counts.labels, counts.weights, votes.labels, votes.weights)
+        if (known := self._answers.get(key)) is None:
+            text = f'"label": {key[0]}, "counts": {self._tally(counts)}'
+            if votes is not counts and votes != counts:
+                text += f', "votes": {self._tally(votes)}'
+            known = self._answers[key] = text, leaf_discord(node.label, counts, votes)
+        text, problem = known
         if isinstance(node, Split):
             text += f', "branches": {len(node.branches)}'
-        return text + (', "manual": true}' if discord(node) else "}")
+            problem = problem or split_discord(node)
+        return text + (', "manual": true}' if problem else "}")
 
     def _key(self, label: object) -> str:
         try:

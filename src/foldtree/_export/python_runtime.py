@@ -1,0 +1,71 @@
+"""The helpers that `to_python` copies into each module. They must do just as `predict` does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+_UNUSABLE = object()
+
+
+def _read(row: Mapping[Any, object], name: str) -> Any:
+    """Read a feature as a built-in value, as None if it is missing, or as _UNUSABLE."""
+    try:
+        value = row[name] if name in row else next(row[key] for key in row if str(key) == name)
+    except Exception:
+        return None
+    try:
+        return _plain(value)
+    except Exception:
+        return _UNUSABLE
+
+
+def _plain(value: Any) -> Any:
+    if value is None or type(value) in (str, bool, int):
+        return value
+    if isinstance(value, Enum):  # It stands for its value, or else is known by its name.
+        own = _plain(value.value)
+        return (value.name,) if own is None or own is _UNUSABLE else own
+    if isinstance(value, float):
+        return float(value) if value == value else None
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, Decimal):
+        return None if value.is_nan() else Decimal(value)
+    if type(value).__name__ in ("NAType", "NaTType"):  # From pandas.
+        return None
+    if isinstance(value, datetime):
+        moment = datetime.combine(value.date(), value.timetz())
+        return moment if moment.utcoffset() is None else moment.astimezone(UTC)
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)
+    return _from_numpy(value) if type(value).__module__ == "numpy" else _UNUSABLE
+
+
+def _from_numpy(value: Any) -> Any:
+    if type(value).__name__ == "ndarray":
+        return _UNUSABLE
+    if value != value:
+        return None
+    if value.dtype.kind == "M":
+        is_day = value.dtype.name.endswith(("[Y]", "[M]", "[W]", "[D]"))
+        moment = value.astype("datetime64[D]" if is_day else "datetime64[us]").item()
+        return moment if isinstance(moment, date) else _UNUSABLE
+    if value.dtype.kind == "f":
+        return float(value) if float(value) == value else _UNUSABLE
+    return value.item() if value.dtype.kind in "biu" else _UNUSABLE
+
+
+def _within(value: Any, *, above: Any = None, at_most: Any = None) -> bool:
+    """Say whether a value is present and in a range. One that can't be compared is not."""
+    if value is None or value is _UNUSABLE:
+        return False
+    try:
+        return (above is None or value > above) and (at_most is None or value <= at_most)
+    except (TypeError, ArithmeticError):
+        return False
