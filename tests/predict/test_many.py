@@ -213,3 +213,8 @@ def test_a_very_deep_tree_predicts_pickles_and_copies():
 def test_what_is_not_many_records_is_refused(data):
     with pytest.raises(ft.DataError, match="Use predict for one record"):
         ft.predict_many(GOLF, data)
+
+
+def test_swapped_arguments_are_refused():
+    with pytest.raises(ft.DataError, match="Expected a tree"):
+        ft.predict_many(DAYS, GOLF)

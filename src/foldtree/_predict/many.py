@@ -13,7 +13,7 @@ from foldtree._core.arrays import Array
 from foldtree._core.errors import describe
 from foldtree._core.frames import Frame
 from foldtree._core.samples import Sample
-from foldtree._core.tree import AnyTree, Tree
+from foldtree._core.tree import AnyTree, Tree, checked
 from foldtree._predict.results import Prediction
 from foldtree._predict.sources import stops_of
 from foldtree._predict.stations import Station
@@ -37,7 +37,7 @@ def predict_many(
     >>> predictions.best_guesses, predictions[1].value
     ((True, True), 'foggy')
     """
-    return Predictions(stops_of(tree, records))
+    return Predictions(stops_of(checked(tree), records))
 
 
 @final
