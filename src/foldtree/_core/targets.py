@@ -61,13 +61,18 @@ def weighed(parts: Parts, *, needs_labels: bool = True) -> Parts:
         raise DataError(
             "There are no samples. Give at least one; an iterator can be read only once."
         )
-    if parts.weights is None:
-        return parts
-    weights = _checked_weights(tuple(parts.weights))
-    if not any(weights):
+    if not len((kept := without_weightless(parts, needs_labels=needs_labels)).labels):
         raise DataError(
             "Every weight is zero, so there are no samples. Give one a positive weight."
         )
+    return kept
+
+
+def without_weightless(parts: Parts, *, needs_labels: bool = True) -> Parts:
+    """Check the weights and drop the samples that have none, which may be all."""
+    if parts.weights is None or not len(parts.weights):
+        return parts
+    weights = _checked_weights(tuple(parts.weights))
     parts = Parts(parts.columns, parts.labels, weights, parts.records)
     if all(weights):
         return parts

@@ -1,0 +1,165 @@
+"""The second pass: the frame as blocks of small codes, which stay on the workers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from operator import attrgetter
+from typing import Any, Final
+
+import numpy as np
+from attrs import frozen
+
+from foldtree._core.arrays import Array
+from foldtree._core.dataset import Column, Parts
+from foldtree._core.errors import DataError, describe
+from foldtree._core.targets import label_values
+from foldtree._dask.codebook import Codebook
+from foldtree._dask.graphs import Lazy, kept, later, merged, shared
+from foldtree._dask.quantiles import keys_of
+from foldtree._dask.source import Source
+from foldtree._dask.survey import ranked_feature
+from foldtree._grow.columns.encoding import Ranks, Unify
+from foldtree._grow.columns.sums import joined, tally
+from foldtree._grow.columns.table import ranked_labels
+from foldtree._grow.features import feature_values
+
+_BLOCK_CELLS: Final = 2**24
+"""Small partitions are joined up to this size, since more rows share each count that is sent."""
+
+_FEWEST_BLOCKS: Final = 4
+
+
+@frozen(eq=False)
+class Block:
+    """For some rows, each feature's codes, the label's position and the weight's parts."""
+
+    codes: tuple[Array, ...]
+    labels: Array
+    weights: Array | None
+
+    def __sizeof__(self) -> int:  # Dask goes by this to move a value, or to put it on disk.
+        arrays = (*self.codes, self.labels, self.weights)
+        return sum(array.nbytes for array in arrays if array is not None)
+
+
+@frozen(eq=False)
+class Extremes:
+    """The least and then the greatest value of each bin that has any, with the bin of each."""
+
+    bins: Array
+    values: list[Any]
+
+
+@frozen(eq=False)
+class _Found:
+    extremes: Mapping[str, Extremes]
+    totals: Array
+
+
+@frozen(eq=False)
+class _Encoded:
+    block: Block
+    found: _Found
+
+    def __sizeof__(self) -> int:
+        return self.block.__sizeof__()
+
+
+def encode(
+    source: Source, sizes: Sequence[int], book: Codebook
+) -> tuple[list[Lazy[Block]], Mapping[str, Extremes], list[float]]:
+    """Make the blocks. Give also the ends of each feature's bins, and each label's weight."""
+    encoded = source.each(_of_partition, shared(book))
+    pieces = [later(attrgetter("block"), one) for one in encoded]
+    most = min(_BLOCK_CELLS // (len(source.layout.features) + 1), sum(sizes) // _FEWEST_BLOCKS)
+    blocks = [later(_chained, [pieces[at] for at in group]) for group in _groups(sizes, most)]
+    found = merged(_merge, [later(attrgetter("found"), one) for one in encoded])
+    blocks, (found,) = kept(blocks, [found])
+    result: _Found = found.compute()
+    return blocks, result.extremes, joined(result.totals).tolist()
+
+
+def unsteady(place: str) -> DataError:
+    """Word the refusal of a frame that gave other rows the second time that it was read."""
+    return DataError(f"{place} changed between two readings. Persist the frame, or write it out.")
+
+
+def _groups(sizes: Sequence[int], most: int) -> Iterator[list[int]]:
+    group: list[int] = []
+    rows = 0
+    for at, size in enumerate(sizes):
+        if rows and size and rows + size > most:
+            yield group
+            group, rows = [], 0
+        group.append(at)
+        rows += size
+    yield group
+
+
+def _of_partition(parts: Parts, book: Codebook) -> _Encoded:
+    codes, extremes = [], {}
+    for coding in book.features:
+        name, column = coding.name, parts.columns[coding.name]
+        ranks = ranked_feature(name, column)
+        if coding.edges is None:
+            place, unify = f"Feature {describe(name)}", partial(feature_values, name)
+            table = _looked_up(ranks, coding.values, unify, place)
+        else:
+            table = coding.edges.searchsorted(keys_of(column, ranks), "right")
+            extremes[name] = _ends(table, ranks.decode)
+        codes.append(_recoded(ranks, table, coding.size))
+    ranks = ranked_labels(parts.labels)
+    table = _looked_up(ranks, book.labels, label_values, "The label")
+    labels = _recoded(ranks, table, len(book.labels))
+    block = Block(tuple(codes), labels, _cut(parts.weights, book.units))
+    return _Encoded(block, _Found(extremes, tally(labels, len(book.labels), block.weights)))
+
+
+def _looked_up(ranks: Ranks, values: Sequence[Any], unify: Unify, place: str) -> Array:
+    code_of = {value: code for code, value in enumerate(values)}
+    # One value of the whole column brings this partition's to the same spelling.
+    _, spelt = unify([*ranks.decode(np.arange(ranks.size)), *values[:1]])
+    try:
+        return np.array([code_of[value] for value in spelt[: ranks.size]], np.intp)
+    except KeyError:
+        raise unsteady(place) from None
+
+
+def _recoded(ranks: Ranks, table: Array, size: int) -> Array:
+    return np.append(table, size).astype(np.min_scalar_type(size)).take(ranks.codes)
+
+
+def _cut(weights: Column | None, units: Sequence[float]) -> Array | None:
+    if weights is None:
+        return None
+    whole = np.fromiter(weights, np.float64)
+    remainders = np.stack([whole, *(whole % unit for unit in units)])
+    parts: Array = remainders[:-1] - remainders[1:]
+    return parts
+
+
+def _ends(bins: Array, values_at: Callable[[Array], list[Any]]) -> Extremes:
+    """Keep the first and last of each run of equal bins."""
+    firsts, lasts = (np.diff(bins, **{end: -1}).nonzero()[0] for end in ("prepend", "append"))
+    ends = np.column_stack([firsts, lasts]).ravel()
+    return Extremes(bins.take(ends), values_at(ends))
+
+
+def _merge(found: Sequence[_Found]) -> _Found:
+    def merge(extremes: Sequence[Extremes]) -> Extremes:
+        # Bins rise with values, so the two still line up after each is sorted.
+        bins = np.sort(np.concatenate([one.bins for one in extremes]))
+        values = sorted(chain.from_iterable(one.values for one in extremes))
+        return _ends(bins, lambda ends: list(map(values.__getitem__, ends.tolist())))
+
+    extremes = {name: merge([one.extremes[name] for one in found]) for name in found[0].extremes}
+    return _Found(extremes, np.sum([one.totals for one in found], axis=0))
+
+
+def _chained(blocks: Sequence[Block]) -> Block:
+    weights = [block.weights for block in blocks if block.weights is not None]
+    return Block(
+        tuple(map(np.concatenate, zip(*(block.codes for block in blocks), strict=True))),
+        np.concatenate([block.labels for block in blocks]),
+        np.concatenate(weights, axis=1) if weights else None,
+    )

@@ -1,0 +1,114 @@
+"""What the codes mean in every partition, agreed from the survey."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from attrs import frozen
+
+from foldtree._core.arrays import Array
+from foldtree._core.dataset import Parts
+from foldtree._core.targets import label_values
+from foldtree._core.values import in_order
+from foldtree._dask.graphs import merged, shared
+from foldtree._dask.quantiles import (
+    Histogram,
+    bin_edges,
+    crowded,
+    histogram_of,
+    merge_histograms,
+    refined,
+)
+from foldtree._dask.source import Source
+from foldtree._dask.survey import Seen, Survey, ranked_feature
+from foldtree._grow.columns.encoding import Unify
+from foldtree._grow.features import feature_values, is_ordered
+from foldtree._grow.options import Options
+
+
+@frozen(eq=False)
+class Coding:
+    """One feature's codes: one for each of `values`, or else one for each bin between `edges`."""
+
+    name: str
+    is_ordered: bool
+    values: tuple[Any, ...]
+    edges: Array | None = None
+
+    @property
+    def size(self) -> int:
+        """The code for missing."""
+        return len(self.values) if self.edges is None else len(self.edges) + 1
+
+
+@frozen(eq=False)
+class Codebook:
+    """The labels in order, the features in name order, and how weights are cut into parts."""
+
+    labels: tuple[Any, ...]
+    features: tuple[Coding, ...]
+    units: tuple[float, ...]
+    """The power of two of which each part is a multiple. There are none without weights."""
+
+
+def codebook_of(found: Survey, source: Source, options: Options, max_bins: int) -> Codebook:
+    """Check that the partitions agree in kind, and number the values of them all."""
+    labels = _in_order(found.labels, label_values)
+    codings, histograms = [], {}
+    for name, seen in found.features.items():
+        kind, _ = feature_values(name, seen.examples.values())
+        values = _in_order(seen, partial(feature_values, name))
+        codings.append((name, is_ordered(name, kind, options), values))
+        if seen.values is None and seen.histogram is not None:
+            histograms[name] = seen.histogram
+    histograms = _sharpened(histograms, source, max_bins)
+    edges = {name: bin_edges(one, max_bins) for name, one in histograms.items()}
+    features = tuple(Coding(*coding, edges.get(coding[0])) for coding in codings)
+    return Codebook(labels, features, _units(found))
+
+
+def _in_order(seen: Seen, unify: Unify) -> tuple[Any, ...]:
+    _, values = unify([*seen.examples.values(), *(seen.values or ())])
+    return tuple(in_order(set(values)))
+
+
+def _sharpened(
+    histograms: Mapping[str, Histogram], source: Source, max_bins: int
+) -> dict[str, Histogram]:
+    """Read the frame again for as long as a tight cluster of values hides in a few buckets."""
+    sharper = dict(histograms)
+    while coarse := {
+        name: buckets
+        for name, histogram in sharper.items()
+        if len((buckets := crowded(histogram, max_bins)).rows)
+    }:
+        partitions = source.each(_look_within, shared(coarse), max_bins)
+        fine = merged(partial(_merge_each, max_bins=max_bins), partitions).compute()
+        sharper |= {name: refined(sharper[name], coarse[name], fine[name]) for name in coarse}
+    return sharper
+
+
+def _look_within(
+    parts: Parts, coarse: Mapping[str, Histogram], max_bins: int
+) -> dict[str, Histogram]:
+    columns = {name: parts.columns[name] for name in coarse}
+    return {
+        name: histogram_of(column, ranked_feature(name, column), max_bins, coarse[name])
+        for name, column in columns.items()
+    }
+
+
+def _merge_each(found: Sequence[Mapping[str, Histogram]], max_bins: int) -> dict[str, Histogram]:
+    return {name: merge_histograms([one[name] for one in found], max_bins) for name in found[0]}
+
+
+def _units(found: Survey) -> tuple[float, ...]:
+    """Choose what `exact_parts` would, but for all partitions alike, so that their parts add."""
+    if not found.heaviest:
+        return ()
+    step = 2.0 ** (sum(found.sizes).bit_length() - 52)
+    units = [math.ldexp(step, math.frexp(found.heaviest)[1])]
+    while units[-1] > found.finest:
+        units.append(units[-1] * step)
+    return tuple(units)

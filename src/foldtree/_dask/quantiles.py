@@ -1,0 +1,118 @@
+"""Quantiles that are the same however the rows were divided.
+
+Each ordered value has a *key*: the nearest float, as an int64 that sorts the same way. A histogram
+groups keys by their leading bits, and drops the fewest bits that keep it small. That number depends
+only on the set of keys, so histograms of partitions merge into the histogram of the whole.
+"""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any, Final
+
+import numpy as np
+from attrs import frozen
+
+from foldtree._core.arrays import Array, Numbers
+from foldtree._core.dataset import Column
+from foldtree._grow.columns.encoding import Ranks
+
+_LEAST_DETAIL: Final = 1024
+"""Even a few bins are cut from a histogram that is fine enough for this many."""
+
+_BUCKETS_PER_BIN: Final = 8
+_CROWDED: Final = 4
+"""A bucket that holds this many bins' worth of rows is looked into again."""
+
+
+@frozen(eq=False)
+class Histogram:
+    """Buckets in order, each with its least key, its greatest key and its number of rows."""
+
+    dropped_bits: int
+    lows: Array
+    highs: Array
+    rows: Array
+
+
+def keys_of(column: Column, ranks: Ranks) -> Array:
+    """Give the key of each of a column's distinct values, in order."""
+    if isinstance(column, Numbers):
+        numbers = np.zeros(ranks.size + 1)
+        numbers[ranks.codes] = column.values.astype(np.float64, copy=False)
+    else:
+        numbers = np.array(list(map(_as_float, ranks.decode(np.arange(ranks.size)))), np.float64)
+    bits = (numbers[: ranks.size] + 0.0).view(np.int64)
+    keys: Array = bits ^ ((bits >> 63) & np.iinfo(np.int64).max)  # Negative floats run backwards.
+    return keys
+
+
+def _as_float(value: Any) -> float:
+    """Count as NumPy does, since only some partitions of a column may be arrays."""
+    if isinstance(value, datetime):
+        return float((value.replace(tzinfo=None) - datetime(1970, 1, 1)) // timedelta.resolution)
+    if isinstance(value, date):
+        return float((value - date(1970, 1, 1)).days)
+    return float(Decimal(value))  # An int too large for a float would otherwise raise.
+
+
+def histogram_of(
+    column: Column, ranks: Ranks, max_bins: int, within: Histogram | None = None
+) -> Histogram:
+    """Count a column's values, or only the ones that fall `within` some buckets."""
+    keys = keys_of(column, ranks)
+    rows = np.bincount(ranks.codes, minlength=ranks.size)[: ranks.size]
+    if within is not None:
+        is_inside = within.lows.searchsorted(keys, "right") > within.highs.searchsorted(keys)
+        keys, rows = keys[is_inside], rows[is_inside]
+    return _coarsened(Histogram(0, keys, keys, rows), max_bins)
+
+
+def merge_histograms(histograms: Sequence[Histogram], max_bins: int) -> Histogram:
+    """Give the histogram of all their rows."""
+    return _coarsened(_interleaved(histograms), max_bins)
+
+
+def _interleaved(histograms: Sequence[Histogram]) -> Histogram:
+    fields = zip(*((one.lows, one.highs, one.rows) for one in histograms), strict=True)
+    lows, highs, rows = map(np.concatenate, fields)
+    together = Histogram(max(one.dropped_bits for one in histograms), lows, highs, rows)
+    return _taken(together, lows.argsort(kind="stable"))
+
+
+def _taken(histogram: Histogram, at: Array) -> Histogram:
+    return Histogram(
+        histogram.dropped_bits, histogram.lows[at], histogram.highs[at], histogram.rows[at]
+    )
+
+
+def _coarsened(histogram: Histogram, max_bins: int) -> Histogram:
+    if not len(lows := histogram.lows):
+        return histogram
+    most, dropped = _BUCKETS_PER_BIN * max(max_bins, _LEAST_DETAIL), histogram.dropped_bits
+    differences = (lows[1:] ^ lows[:-1]).view(np.uint64)
+    if len(differences) >= most:
+        dropped = max(dropped, int(np.partition(differences, -most)[-most]).bit_length())
+    firsts = np.append(0, (differences >= 2**dropped).nonzero()[0] + 1)
+    highs = np.maximum.reduceat(histogram.highs, firsts)
+    return Histogram(dropped, lows[firsts], highs, np.add.reduceat(histogram.rows, firsts))
+
+
+def crowded(histogram: Histogram, max_bins: int) -> Histogram:
+    """Keep the buckets that hide too much: several values, and several bins' worth of rows."""
+    enough = _CROWDED * histogram.rows.sum() / max(max_bins, _LEAST_DETAIL)
+    return _taken(histogram, (histogram.rows > enough) & (histogram.lows < histogram.highs))
+
+
+def refined(histogram: Histogram, coarse: Histogram, fine: Histogram) -> Histogram:
+    """Replace the `coarse` buckets with `fine` ones that hold the same rows."""
+    return _interleaved([_taken(histogram, ~np.isin(histogram.lows, coarse.lows)), fine])
+
+
+def bin_edges(histogram: Histogram, max_bins: int) -> Array:
+    """Give the least key of each bin but the first, for bins of about equally many rows."""
+    # Placing a bucket by its middle row gives a very common value a bin to itself.
+    middles = histogram.rows.cumsum() - histogram.rows / 2
+    bins = np.floor(middles * max_bins / histogram.rows.sum())
+    edges: Array = histogram.lows[1:][bins[1:] != bins[:-1]]
+    return edges

@@ -1,0 +1,78 @@
+"""A Dask frame as partitions of weighed samples."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+import pandas as pd
+from attrs import frozen
+from dask.dataframe import DataFrame
+
+from foldtree._core.dataset import Parts
+from foldtree._core.errors import DataError
+from foldtree._core.frames import open_frame
+from foldtree._core.targets import without_weightless
+from foldtree._dask.graphs import Lazy, later
+from foldtree._grow.features import usable_columns
+from foldtree._grow.options import Options
+from foldtree._read.targets import separated, target_names
+
+T = TypeVar("T")
+
+
+@frozen
+class Layout:
+    """Which columns hold what. The features are in name order."""
+
+    features: tuple[str, ...]
+    label: str
+    weight: str | None
+
+
+@frozen(eq=False)
+class Source:
+    """The partitions of a frame, with only the columns that growing reads."""
+
+    layout: Layout
+    partitions: tuple[Lazy[Any], ...]
+
+    def each(self, function: Callable[..., T], *arguments: object) -> list[Lazy[T]]:
+        """Call a function with the samples of each partition, as `Parts`, and these arguments."""
+        return [
+            later(_read, function, partition, number, self.layout, *arguments)
+            for number, partition in enumerate(self.partitions)
+        ]
+
+
+def column_keys(frame: object, wanted: Collection[str] | None = None) -> Mapping[str, object]:
+    """Give the frame's own key for each column's name, refusing what is not a Dask frame."""
+    if not isinstance(frame, DataFrame):
+        raise DataError(
+            f"Expected a Dask DataFrame, not a {type(frame).__module__.partition('.')[0]}"
+            f" {type(frame).__name__}. For a frame in memory, use from_frame or predict_many."
+        )
+    return open_frame(pd.DataFrame(columns=frame.columns), wanted).keys
+
+
+def source_of(frame: Any, label: object, weight: object, options: Options) -> Source:
+    """Check the options against the frame's columns, without reading it."""
+    keys = column_keys(frame)
+    targets = target_names(keys, label=label, weight=weight, source="the frame")
+    others = Parts({name: () for name in keys if name not in targets}, ())
+    layout = Layout(tuple(usable_columns(others, options)), *targets)
+    wanted = [keys[name] for name in (*layout.features, *targets) if name is not None]
+    return Source(layout, tuple(frame[wanted].to_delayed()))
+
+
+def _read(
+    function: Callable[..., T], partition: object, number: int, layout: Layout, *arguments: object
+) -> T:
+    try:
+        frame = open_frame(partition)
+        columns = {name: frame.column(name) for name in frame.keys}
+        parts = separated(columns, label=layout.label, weight=layout.weight, source="it")
+        features = {name: columns[name] for name in layout.features}
+        return function(
+            without_weightless(Parts(features, parts.labels, parts.weights)), *arguments
+        )
+    except DataError as error:
+        raise DataError(f"In partition {number} of the frame: {error}") from None

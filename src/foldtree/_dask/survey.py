@@ -1,0 +1,134 @@
+"""The first pass: which labels, weights and values a frame holds."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, Final
+
+import numpy as np
+from attrs import frozen
+
+from foldtree._core.dataset import Column, Parts
+from foldtree._core.errors import DataError, describe
+from foldtree._core.targets import check_label_count
+from foldtree._dask.graphs import merged
+from foldtree._dask.quantiles import Histogram, histogram_of, merge_histograms
+from foldtree._dask.source import Source
+from foldtree._grow.columns.encoding import Ranks, ranked
+from foldtree._grow.columns.table import ranked_labels
+from foldtree._grow.features import feature_values, is_ordered
+from foldtree._grow.options import Options
+
+MAX_CATEGORIES: Final = 1_000_000
+"""The driver holds every category, so an id of a billion values has to be refused."""
+
+
+@frozen(eq=False)
+class Seen:
+    """What some rows hold in one column."""
+
+    examples: Mapping[type, Any]
+    """One value of each type, because a set would take `True` for 1 and hide the clash."""
+    values: frozenset[Any] | None
+    """The distinct values, or `None` if they are ordered and too many."""
+    histogram: Histogram | None = None
+
+
+@frozen(eq=False)
+class Survey:
+    """What some partitions hold, weightless rows aside."""
+
+    sizes: tuple[int, ...]
+    labels: Seen
+    features: Mapping[str, Seen]
+    heaviest: float = 0.0
+    finest: float = math.inf
+    """The greatest power of two of which every weight is a multiple."""
+
+
+def survey(source: Source, options: Options, max_bins: int) -> Survey:
+    """Read the whole frame once."""
+    partitions = source.each(_of_partition, options, max_bins)
+    found = merged(partial(_merge, max_bins=max_bins), partitions).compute()
+    if not any(found.sizes):
+        raise DataError(
+            "There are no samples: the frame is empty, or every weight is zero. Give at least one."
+        )
+    return found
+
+
+def ranked_feature(name: str, column: Column) -> Ranks:
+    """Rank one partition's values of a feature."""
+    return ranked(column, partial(feature_values, name))
+
+
+def _of_partition(parts: Parts, options: Options, max_bins: int) -> Survey:
+    sizes, labels = (len(parts.labels),), _listed(ranked_labels(parts.labels))
+    features = {name: _seen(name, one, options, max_bins) for name, one in parts.columns.items()}
+    if parts.weights is None or not len(parts.weights):
+        return Survey(sizes, labels, features)
+    weights = np.fromiter(parts.weights, np.float64)
+    fractions, exponents = np.frexp(weights)
+    digits = np.ldexp(fractions, 53).astype(np.int64)
+    finest = np.ldexp((digits & -digits).astype(np.float64), exponents - 53).min()
+    return Survey(sizes, labels, features, float(weights.max()), float(finest))
+
+
+def _seen(name: str, column: Column, options: Options, max_bins: int) -> Seen:
+    ranks = ranked_feature(name, column)
+    if not is_ordered(name, ranks.kind, options):
+        _check_category_count(name, ranks.size)
+        return _listed(ranks)
+    histogram = histogram_of(column, ranks, max_bins)
+    if ranks.size > max_bins:
+        return Seen(_listed(ranks, 1).examples, None, histogram)
+    listed = _listed(ranks)
+    return Seen(listed.examples, listed.values, histogram)
+
+
+def _listed(ranks: Ranks, count: int | None = None) -> Seen:
+    values = ranks.decode(np.arange(count or ranks.size))
+    return Seen({type(value): value for value in values[:1]}, frozenset(values))
+
+
+def _merge(surveys: Sequence[Survey], max_bins: int) -> Survey:
+    labels = _merge_seen([one.labels for one in surveys], max_bins)
+    check_label_count(len(labels.values or ()))
+    features = {}
+    for name in surveys[0].features:
+        features[name] = _merge_seen([one.features[name] for one in surveys], max_bins)
+        if features[name].histogram is None:
+            _check_category_count(name, len(features[name].values or ()))
+    return Survey(
+        tuple(size for one in surveys for size in one.sizes),
+        labels,
+        features,
+        max(one.heaviest for one in surveys),
+        min(one.finest for one in surveys),
+    )
+
+
+def _merge_seen(seen: Sequence[Seen], max_bins: int) -> Seen:
+    examples = {cls: value for one in seen for cls, value in one.examples.items()}
+    values = _union(one.values for one in seen)
+    if not (histograms := [one.histogram for one in seen if one.histogram is not None]):
+        return Seen(examples, values)
+    is_few = values is not None and len(values) <= max_bins
+    return Seen(examples, values if is_few else None, merge_histograms(histograms, max_bins))
+
+
+def _union(sets: Iterable[frozenset[Any] | None]) -> frozenset[Any] | None:
+    together: set[Any] = set()
+    for values in sets:
+        if values is None:
+            return None
+        together |= values
+    return frozenset(together)
+
+
+def _check_category_count(name: str, count: int) -> None:
+    if count > MAX_CATEGORIES:
+        raise DataError(
+            f"Feature {describe(name)} has more than {MAX_CATEGORIES:,} categories, which is the"
+            f" limit on Dask. It looks like an id: leave it out with ignore=[{describe(name)}]."
+        )

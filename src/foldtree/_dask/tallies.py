@@ -1,0 +1,70 @@
+"""Counts in the form in which they travel and add: only the combinations that have rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from foldtree._core.arrays import Array
+from foldtree._grow.columns.runs import DENSE_ENOUGH, distinct
+from foldtree._grow.columns.sums import tally
+
+
+@frozen(eq=False)
+class Sparse:
+    """Weight along the axes (part, entry), for rising positions in a grid of (node, code, label).
+
+    Each entry can stand in for its rows, as one row of their weight.
+    """
+
+    shape: tuple[int, int, int]
+    positions: Array
+    weights: Array
+    """Whole numbers of a small type, if rows have no weights."""
+
+    def __sizeof__(self) -> int:
+        return self.positions.nbytes + self.weights.nbytes
+
+    def as_rows(self) -> tuple[Array, Array, Array, Array]:
+        """Give each entry's node, code, label and weight, sorted by node and then code."""
+        _, code_count, label_count = self.shape
+        positions = self.positions.astype(np.intp)
+        cells = positions // label_count
+        nodes = cells // code_count
+        codes, labels = cells - nodes * code_count, positions - cells * label_count
+        return nodes, codes, labels, self.weights.astype(np.float64, copy=False)
+
+
+def counted(
+    shape: tuple[int, int, int],
+    nodes: Array,
+    codes: Array | int,
+    labels: Array,
+    weights: Array | None,
+) -> Sparse:
+    """Count rows by node, code and label."""
+    positions = np.multiply(nodes, shape[1], dtype=np.intp)
+    positions += codes
+    positions *= shape[2]
+    positions += labels
+    return _summed(shape, positions, weights)
+
+
+def added(counts: Sequence[Sparse]) -> Sparse:
+    """Add the counts of separate rows. The sums are exact, so their order makes no difference."""
+    positions = np.concatenate([one.positions for one in counts], dtype=np.intp, casting="unsafe")
+    return _summed(counts[0].shape, positions, np.concatenate([one.weights for one in counts], 1))
+
+
+def _summed(shape: tuple[int, int, int], positions: Array, weights: Array | None) -> Sparse:
+    size = shape[0] * shape[1] * shape[2]
+    if size <= DENSE_ENOUGH * len(positions):
+        grid = tally(positions, size, weights)
+        filled = (grid != 0).any(axis=0).nonzero()[0]
+        sums = grid.take(filled, axis=1)
+    else:
+        filled, entries = distinct(positions, size)
+        sums = tally(entries, len(filled), weights)
+    if weights is None or weights.dtype.kind == "u":
+        sums = sums.astype(np.min_scalar_type(int(sums.max(initial=0))))
+    return Sparse(shape, filled.astype(np.min_scalar_type(size)), sums)

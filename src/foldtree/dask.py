@@ -1,0 +1,97 @@
+"""The same trees, from a Dask DataFrame that need not fit on one machine.
+
+The current Dask scheduler does the work: a `distributed.Client` if there is one, or else threads.
+"""
+
+from collections.abc import Hashable
+from typing import TypeVar
+
+from foldtree._core.checks import whole_number
+from foldtree._core.errors import DataError, needs_extra
+from foldtree._core.records import Row
+from foldtree._core.tree import AnyTree, Tree
+from foldtree._grow.options import (
+    ClassWeight,
+    CriterionName,
+    Names,
+    Options,
+    Progress,
+    Splits,
+    feature_names,
+    reporter,
+)
+
+with needs_extra("dask"):
+    from dask.dataframe import DataFrame
+
+    from foldtree._dask.grow import grow
+    from foldtree._dask.predictions import predictions
+    from foldtree._dask.source import source_of
+
+__all__ = ["build", "predict"]
+
+L = TypeVar("L")
+
+
+def build(
+    frame: DataFrame,
+    *,
+    label: str | int,
+    weight: str | int | None = None,
+    criterion: CriterionName = "gini",
+    splits: Splits = "multiway",
+    categorical: Names = (),
+    ignore: Names = (),
+    max_depth: int | None = None,
+    min_leaf: float = 0,
+    min_gain: float = 0,
+    class_weight: ClassWeight[L] = None,
+    max_bins: int = 4096,
+    progress: Progress | None = None,
+) -> Tree[Row, Hashable]:
+    """Grow the tree that `foldtree.build` would, however the frame is partitioned.
+
+    `label` and `weight` name columns, as for `from_frame`. An ordered feature with more than
+    `max_bins` distinct values can be cut only between that many quantiles. The other options are
+    those of `foldtree.build`.
+
+    >>> import dask.dataframe as dd
+    >>> frame = dd.from_dict({"age": [20, 30, 50], "play": ["yes", "yes", "no"]}, npartitions=2)
+    >>> print(ft.to_text(build(frame, label="play")))
+    age ≤ 40 → yes (2 of 2)
+    age > 40 → no (1 of 1)
+    """
+    options = Options(
+        criterion=criterion,
+        splits=splits,
+        categorical=feature_names("categorical", categorical),
+        ignore=feature_names("ignore", ignore),
+        max_depth=max_depth,
+        min_leaf=min_leaf,
+        min_gain=min_gain,
+        class_weight=class_weight,
+    )
+    if callable(options.criterion):
+        raise DataError(
+            "criterion must be 'gini', 'entropy' or 'gain_ratio' on Dask. For a function of your"
+            " own, use foldtree.build."
+        )
+    max_bins, report = whole_number("max_bins", max_bins, at_least=2), reporter(progress)
+    return grow(source_of(frame, label, weight, options), options, max_bins, report)
+
+
+def predict(tree: AnyTree, frame: DataFrame) -> DataFrame:
+    """Give a lazy frame with the same index, and the columns `prediction` and `outcome`.
+
+    `prediction` is the `best_guess`, and `outcome` is `"predicted"`, `"unseen"` or `"missing"`.
+
+    >>> import dask.dataframe as dd
+    >>> frame = dd.from_dict({"outlook": ["overcast", "foggy", None]}, npartitions=2)
+    >>> predict(ft.build(ft.golf(), max_depth=1), frame).compute()
+       prediction    outcome
+    0        True  predicted
+    1        True     unseen
+    2        True    missing
+    """
+    result: DataFrame = predictions(tree, frame)
+    return result
