@@ -1,0 +1,261 @@
+"""`to_sql` gives what `predict` gives, on real databases."""
+
+import math
+import os
+import random
+import sqlite3
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from enum import Enum
+
+import pytest
+import sqlglot
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import foldtree as ft
+from tests import strategies
+from tests.examples import chain, column, leaf, table
+from tests.export.sql_support import Database, kind_in, noisy_tree_and_rows
+
+
+@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
+def database(request, require):
+    dsn = os.environ.get("FOLDTREE_POSTGRES")
+    if request.param == "postgres":
+        require(dsn, "PostgreSQL (set FOLDTREE_POSTGRES to a DSN)")
+    opened = Database(request.param, dsn)
+    yield opened
+    opened.connection.close()
+
+
+@pytest.fixture
+def sqlite():
+    opened = Database("sqlite")
+    yield opened
+    opened.connection.close()
+
+
+def cuts(thresholds):
+    """Make a split with one labelled range between each pair of thresholds."""
+    bounds = [None, *sorted(set(thresholds)), None]
+    branches = [
+        ft.Branch(ft.Between("x", bounds[at], bounds[at + 1]), leaf(**{str(at): 1}))
+        for at in range(len(bounds) - 1)
+    ]
+    return ft.Split("x", branches, "none", ft.Counts(), ft.Counts())
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(st.data(), strategies.problems(limits=False), st.booleans())
+def test_sql_agrees_with_predict(database, data, problem, simplified):
+    samples, options = problem
+    tree = ft.build(samples, engine="records", **options)
+    tree = ft.simplify(tree) if simplified else tree
+    near = strategies.probes(tree)
+    assume("" not in near and len({name.lower() for name in near}) == len(near))
+    labels = list(tree.counts)
+    if database.dialect == "duckdb":  # Its widest exact number has 38 digits, and no infinity.
+        exact = [one for part in [labels, *near.values()] for one in part if type(one) is Decimal]
+        assume(all(one.is_finite() and one.as_tuple().exponent > -20 for one in exact))
+    assume(all(float(one) == one for one in labels if kind_in(labels) == "float"))
+    kinds = {name: kind_in([one.features[name] for one in samples]) for name in near}
+    # Where the tree asks only whether a value is missing, a query may be of any kind.
+    queries = [
+        {name: value for name, value in row.items() if near[name] != [0] or kinds[name] == "int"}
+        for row in data.draw(strategies.queries(tree))
+    ]
+    rows = [*queries, *(one.features for one in samples)]
+    database.check(tree, rows, kinds)
+
+
+@pytest.mark.parametrize("splits", ["multiway", "subset"])
+def test_a_large_tree_of_mixed_features(database, splits):
+    tree, rows = noisy_tree_and_rows(splits)
+    database.check(tree, rows)
+    database.check(ft.simplify(tree), rows)
+
+
+def test_null_and_new_categories_fall_back_or_give_null(database):
+    tree = ft.build(column(["red", "red", "blue"], "aab"))
+    rows = [["blue"], ["red"], ["pink"], [None]]
+    guessed = ft.to_sql(tree, dialect=database.dialect)
+    strict = ft.to_sql(tree, dialect=database.dialect, fallback=False)
+    assert database.run(guessed, {"x": "TEXT"}, rows) == ["b", "a", "a", "a"]
+    assert database.run(strict, {"x": "TEXT"}, rows) == ["b", "a", None, None]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0.0, 5e-8],
+        [1e308, 1.7e308],
+        [1.5, math.inf],
+        [-math.inf, -1.7e308],
+        [-math.inf, math.inf],
+        [0.1 + 0.2, 0.3],
+        [5e-324, 1e-323],
+        [20250303, 20250304],
+        [2**53, 2**53 + 1],
+        [-(2**63), 2**63 - 1],
+        [Decimal("1000000.01"), Decimal("1000000.02")],
+        [date(1, 1, 2), date(9999, 12, 30)],
+        [datetime(2025, 3, 4), datetime(2025, 3, 4, microsecond=1)],
+        [datetime(2025, 3, 4, 1, 2, 3, 500000, UTC), datetime(2025, 3, 4, 1, 2, 3, 500001, UTC)],
+        [7, None],
+        [False, True],
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("categorical", [(), ["x"]], ids=["by range", "by value"])
+def test_close_and_extreme_values_stay_apart(database, values, categorical):
+    tree = ft.build(column(values, "ab"), categorical=categorical)
+    kinds = {"x": kind_in(values)}
+    near = [one for one in strategies.probes(tree)["x"] if one != date.min]
+    database.check(tree, [{"x": one} for one in [*values, *near, None]], kinds)
+
+
+def test_floats_at_and_beside_thresholds(database):
+    generator = random.Random(0)
+    short = [round(generator.uniform(-100, 100), generator.randint(1, 9)) for _ in range(40)]
+    wide = [generator.random() * 10.0 ** generator.randint(-320, 308) for _ in range(40)]
+    database.check(cuts([19.2350835, -19.2350835, 2.45, 5e-324, 1e22, 1e23, *short, *wide]))
+
+
+def test_sqlite_reads_every_float_as_written(sqlite):
+    generator = random.Random(1)
+    for _ in range(40):
+        numbers = [round(generator.uniform(0, 100), generator.randint(5, 12)) for _ in range(50)]
+        tree = ft.build(column(range(50), numbers), categorical=["x"], engine="records")
+        rows = [[at] for at in range(50)]
+        assert sqlite.run(ft.to_sql(tree, dialect="sqlite"), {"x": "INT"}, rows) == numbers
+
+
+def test_an_int_threshold_that_no_float_equals(database):
+    database.check(cuts([0.5, 2**53 + 3]), [{"x": 2.0**53 + 2}, {"x": 2.0**53 + 4}])
+    database.check(cuts([-(2**63) - 1, 2**63]), [{"x": -(2**63)}, {"x": 2**63 - 1}])
+
+
+def test_single_precision_columns_are_not_rounded_to(database):
+    single = 0.10000000149011612  # The nearest to 0.1.
+    sql = ft.to_sql(cuts([0.1]), dialect=database.dialect)
+    assert database.run(sql, {"x": "REAL"}, [[single]]) == ["1"]
+
+
+def test_hostile_names_and_values_stay_text(database):
+    texts = [*strategies.HOSTILE_TEXT, "\\'", "__SENTINEL__LB__", "$1", "/*", "a\\nb"]
+    database.check(ft.build(column(texts, texts[::-1])))
+    for name in filter(None, texts):
+        database.check(ft.build(table([False, True], **{name: [False, True]})))
+
+
+def test_a_deep_tree_is_flat_and_linear(database):
+    tree = chain(1500)
+    sql = ft.to_sql(tree, dialect=database.dialect)
+    assert sql.count("CASE") == 1 and len(sql) < 1500 * 100
+    database.check(tree, [{"x": one} for one in (None, 0, 1, 700, 701, 1499, 1500)])
+
+
+def test_a_path_through_many_features_is_not_one_long_test(sqlite):
+    tree = leaf(b=1)
+    for at in range(1100):  # SQLite refuses an expression that is 1,000 deep.
+        branches = [
+            ft.Branch(ft.OneOf(f"x{at}", [False]), tree),
+            ft.Branch(ft.OneOf(f"x{at}", [True]), leaf(a=1)),
+        ]
+        tree = ft.Split(f"x{at}", branches, "c", tree.counts, tree.votes)
+    clear = {f"x{at}": False for at in range(1100)}
+    sqlite.check(tree, [clear, clear | {"x3": True}, clear | {"x3": None}])
+
+
+@pytest.mark.parametrize("label", ["a", 2, -0.1, True, Decimal("0.1"), date(2025, 3, 4)], ids=repr)
+def test_a_leaf(database, label):
+    database.check(ft.build(column([1], [label])))
+
+
+def test_an_enum_whose_values_share_no_column_goes_by_name(sqlite):
+    planet = Enum("Planet", {"EARTH": (6.0, 1), "MARS": 2})
+    tree = ft.build(column([planet.EARTH, planet.MARS], [planet.MARS, planet.EARTH]))
+    sql = ft.to_sql(tree, dialect="sqlite")
+    assert sqlite.run(sql, {"x": "TEXT"}, [["EARTH"], ["MARS"]]) == ["MARS", "EARTH"]
+
+
+@pytest.mark.parametrize("categorical", [(), ["x"]], ids=["by range", "by value"])
+@pytest.mark.parametrize("zone", ["", "Z", "+00:00"])
+def test_sqlite_times_in_each_usual_spelling(sqlite, zone, categorical):
+    noon = datetime(2025, 3, 4, 12, tzinfo=UTC if zone else None)
+    later = noon.replace(microsecond=500_000)
+    tree = ft.build(column([noon, later, noon.replace(hour=13)], "abc"), categorical=categorical)
+    times = ["12:00:00", "12:00:00.000", "12:00:00.000000", "12:00:00.500", "12:00:00.500000"]
+    rows = [[f"2025-03-04{gap}{time}{zone}"] for gap in " T" for time in [*times, "13:00:00"]]
+    assert sqlite.run(ft.to_sql(tree, dialect="sqlite"), {"x": "TEXT"}, rows) == list("aaabbc" * 2)
+
+
+@pytest.mark.parametrize("categorical", [(), ["x"]], ids=["by range", "by value"])
+@pytest.mark.parametrize(("declared", "store"), [("TEXT", str), ("DECIMAL", str), ("REAL", float)])
+def test_sqlite_decimals_as_text_or_floats(sqlite, declared, store, categorical):
+    values = list(map(Decimal, ["9", "19.2350835", "19.2350836", "100"]))
+    tree = ft.build(column(values, "abcd"), categorical=categorical)
+    tree = tree if categorical else cuts(values[:3])
+    found = sqlite.run(
+        ft.to_sql(tree, dialect="sqlite"), {"x": declared}, [[store(one)] for one in values]
+    )
+    assert found == list("abcd" if categorical else "0123")
+
+
+def test_sqlite_reports_a_column_that_is_not_there(sqlite):
+    with pytest.raises(sqlite3.OperationalError, match="no such column: x"):
+        sqlite.run(ft.to_sql(chain(2), dialect="sqlite"), {"y": "INT"}, [[1]])
+
+
+@pytest.mark.parametrize(
+    "dialect", ["mysql", "bigquery", "snowflake", "tsql", "spark", "trino", "oracle", "clickhouse"]
+)
+def test_other_dialects_parse_with_their_text_intact(dialect):
+    name, texts = 'size "cm" [`]', ["it's", "back\\slash\\", "a\nb", "é"]
+    sql = ft.to_sql(ft.build(table(range(4), **{name: texts})), dialect=dialect, fallback=False)
+    parsed = sqlglot.parse_one(sql, dialect=dialect)
+    assert {one.name for one in parsed.find_all(sqlglot.exp.Column)} == {name}
+    assert {one.expression.name for one in parsed.find_all(sqlglot.exp.EQ)} == set(texts)
+    times = ft.build(column([datetime(2025, 3, 4, microsecond=7), datetime(2026, 1, 1)], "ab"))
+    sql = ft.to_sql(times, dialect=dialect)
+    assert "TIME_STR" not in sql and "00.000007" in sql
+
+
+def test_a_dialect_as_people_write_it():
+    tree = chain(2)
+    assert ft.to_sql(tree, dialect="PostgreSQL") == ft.to_sql(tree, dialect="postgres")
+
+
+@pytest.mark.parametrize(
+    ("tree", "options", "message"),
+    [
+        (chain(1), {"dialect": "sqllite"}, "no dialect 'sqllite'. Did you mean 'sqlite'"),
+        (chain(1), {"dialect": None}, "no dialect None. Choose from 'sqlite', 'duckdb'"),
+        (chain(1), {"fallback": "a"}, "fallback must be True or False, not 'a'"),
+        ("tree.json", {}, "Expected a tree"),
+        (ft.build(column(["a\0b", "c"], "ba")), {}, r"can't hold the character '\\x00' in 'a"),
+        (ft.build(table("ab", **{"a\0": [1, 2]})), {}, "can't hold the character"),
+        (ft.build(table("ab", **{"": [1, 2]})), {}, "A feature is named ''"),
+        (ft.build(table("abc", x=[1, 1, 2], X=[1, 2, 2])), {}, "'X' and 'x' would be one column"),
+        (cuts([Decimal("1E+999999999")]), {}, "too many for SQL"),
+        (cuts([b"1"]), {}, "can't hold such a value"),
+    ],
+)
+def test_refusals(tree, options, message):
+    with pytest.raises(ft.DataError, match=message):
+        ft.to_sql(tree, **{"dialect": "duckdb"} | options)
+
+
+def test_overlapping_branches_are_refused():
+    branches = [ft.Branch(ft.Between("x", None, cut), leaf(a=1)) for cut in (1, 2)]
+    with pytest.raises(ft.DataError, match="'x ≤ 1' and 'x ≤ 2' overlap"):
+        ft.to_sql(ft.Split("x", branches, "a", ft.Counts(), ft.Counts()), dialect="sqlite")
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sqlglot", None)
+    monkeypatch.delitem(sys.modules, "foldtree._export.sql_conditions", raising=False)
+    with pytest.raises(ImportError, match="'sql' extra"):
+        ft.to_sql(chain(1), dialect="sqlite")
