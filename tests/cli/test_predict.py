@@ -104,6 +104,12 @@ def test_other_rows_never_change_an_answer(answers, cells, separator):
     assert answers(cells, separator=separator) == alone
 
 
+def test_a_file_of_one_column(run):
+    save_model([2.0, 2.9])
+    rows = run("predict", "model.json", "-", stdin="X\n2,1\n2,8\n").rows
+    assert [(row["X"], row["prediction"]) for row in rows] == [("2,1", "a"), ("2,8", "b")]
+
+
 def test_numbers_as_categories(answers):
     save_model([1, 3], categorical=["x"])
     assert answers(["1.0", "3", "2"]) == ["a", "b", "unseen"]

@@ -83,6 +83,11 @@ def test_a_closed_pipe_is_quiet(arguments):
     assert Path("new.json").exists() == (arguments == LEARN)
 
 
+def test_no_standard_output_at_all():
+    done = process("predict", "model.json", "loans.csv", preexec_fn=lambda: os.close(1))
+    assert done == (0, "", "")
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no device that is always full")
 def test_a_full_disk_is_reported():
     with open("/dev/full", "wb") as full:

@@ -38,7 +38,7 @@ def test_no_arguments_and_version(run):
         ("show absent.json", ["absent.json", "No such file"]),
         ("show .", ["directory"]),
         ("show 'a\x1b[2J'", ["\\x1b"]),
-        ("predict loans.csv model.json", ["loans.csv"]),
+        ("predict loans.csv model.json", ["loans.csv", "foldtree learn --out"]),
         ("predict model.json -", ["is empty"]),
         ("predict model.json loans.csv --decimal x", ["--decimal"]),
         ("evaluate model.json loans.csv", ["--label"]),

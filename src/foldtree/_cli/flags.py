@@ -14,6 +14,7 @@ _OPTIONS: Final = (
 )
 _QUOTED: Final = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _SUBJECT: Final = re.compile(rf"^({_OPTIONS})(?= must | names )")
+_LOAD_REMEDY: Final = re.compile(r"Give load the path of [^'\"]*$")
 # The first choice steps over quotations, which are the user's own text.
 _KEYWORD: Final = re.compile(
     rf"(?<!\w){_QUOTED}|\b({_OPTIONS})=(\[{_QUOTED}(?:, {_QUOTED})*\]|{_QUOTED}|\d+)"
@@ -44,6 +45,7 @@ def in_flags(message: str) -> str:
     def respelt(found: re.Match[str]) -> str:
         return as_flag(found[1], ast.literal_eval(found[2])) if found[1] else found[0]
 
+    message = _LOAD_REMEDY.sub("Give a model file, as foldtree learn --out writes.", message)
     return _SUBJECT.sub(lambda found: _flag(found[1]), _KEYWORD.sub(respelt, message))
 
 

@@ -15,6 +15,7 @@ from foldtree._core.errors import FoldtreeError, FoldtreeWarning, needs_extra
 
 def main() -> int:
     """Run the `foldtree` command, and give its exit status."""
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # If closed.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Trees hold ≤ and →, whatever the locale.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

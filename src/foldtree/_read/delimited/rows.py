@@ -77,6 +77,9 @@ def separator_of(lines: Sequence[str], expected: Collection[str] = ()) -> str:
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
+    if not merits[best][0] and any(loosely(line) in wanted for line in lines[:_NEAR_TOP]):
+        # The header is one name, so a comma below it is part of a value.
+        return min(",;\t|", key=merits.__getitem__)
     return best if any(merits[best]) else ","
 
 
