@@ -3,6 +3,7 @@
 Each rule is written once. It takes floats for one node, or arrays for a whole level of nodes.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Final, TypeAlias
@@ -23,11 +24,38 @@ NO_SPLIT: Final = float("-inf")
 SUBSET_ORDERS: Final = 8
 """A subset search sorts the categories by their share of each of this many heaviest labels."""
 
+_AMPLE_SIDE: Final = 25
+"""A side with this many votes is heavy enough in any node, as in C4.5."""
+
 
 def may_split(label_count: Amount, weight: Amount, depth: int, options: Options) -> Amount:
     """Say whether a node is mixed, heavy enough for two leaves and above the depth limit."""
     is_shallow = options.max_depth is None or depth < options.max_depth
     return (label_count > 1) & (weight >= 2 * lowest_tie(options.min_leaf)) & is_shallow
+
+
+def least_side(votes: Amount, options: Options) -> Amount:
+    """Give the votes that each side of a threshold needs, so that it doesn't just shave an end."""
+    share = votes * options.side_share
+    return lowest_tie(share * (share < _AMPLE_SIDE) + _AMPLE_SIDE * (share >= _AMPLE_SIDE))
+
+
+def charged(
+    gain: Amount,
+    votes: Amount,
+    value_count: Amount,
+    is_ordered: bool,
+    options: Options,
+    log2: Callable[[Amount], Amount] = math.log2,
+) -> Amount:
+    """Take from a two-way split's gain what the best of so many would gain by luck."""
+    if not options.charge:
+        return gain
+    gaps = value_count - 1 + (value_count == 1)
+    bits = (
+        log2(gaps) if is_ordered else gaps + log2(1 - 0.5**gaps)
+    )  # There are 2**gaps - 1 subsets.
+    return gain - options.charge * bits / votes
 
 
 def share_step(part: Amount, whole: Amount) -> Amount:

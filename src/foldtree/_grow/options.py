@@ -34,6 +34,10 @@ class Options:
     min_gain: float = 0
     class_weight: ClassWeight[Any] = None
     engine: Engine = "auto"
+    charge: float = 0
+    """The bits that a split pays for each bit of choice that it had. Only `learn` sets it."""
+    side_share: float = 0
+    """The share of a node's votes that each side of a threshold needs. Only `learn` sets it."""
 
     def __attrs_post_init__(self) -> None:
         if not callable(self.criterion):

@@ -6,7 +6,7 @@ from attrs import frozen
 from foldtree._core.arrays import Array
 from foldtree._core.impurity import bits_of, entropy_mass
 from foldtree._core.tolerance import TOLERANCE, lowest_tie
-from foldtree._grow.choice import NO_SPLIT, SUBSET_ORDERS, share_step
+from foldtree._grow.choice import NO_SPLIT, SUBSET_ORDERS, charged, least_side, share_step
 from foldtree._grow.columns.cells import Cells
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.runs import first_in_each, lengths_of
@@ -49,6 +49,7 @@ def best_offers(cells: Cells, is_ordered: bool, frontier: Frontier, options: Opt
         whole = measure(runs.tallies, runs.factors, options)
         left, spreads, answers = search(cells, runs, whole, options)
     gains = (whole.mass - left) / whole.votes
+    gains = charged(gains, whole.votes, lengths_of(cells.starts), is_ordered, options, np.log2)
     spreads = None if spreads is None else np.where(gains == NO_SPLIT, 1.0, spreads)
     return Offers(cells.features, cells.nodes, gains, spreads, answers)
 
@@ -58,7 +59,8 @@ _Found = tuple[Array, Array | None, Answers]
 
 
 def _by_threshold(cells: Cells, runs: Frontier, whole: Measure, options: Options) -> _Found:
-    masses, low_votes = score_cuts(cells.tallies, cells.starts, runs, cells.missing, options)
+    least = least_side(whole.votes, options) if options.side_share else None
+    masses, low_votes = score_cuts(cells.tallies, cells.starts, runs, options, cells.missing, least)
     ways, count, last = masses.shape[1], len(cells.nodes), cells.starts[1:] - 1
     left, best = first_least(masses.ravel(), cells.starts * ways, whole.mass)
     before, way = np.divmod(best, ways)
@@ -84,7 +86,7 @@ def _by_subset(cells: Cells, runs: Frontier, whole: Measure, options: Options) -
         own = weights.take(np.maximum(slots, 0).repeat(lengths) * len(weight) + positions)
         order = (segment_keys + share_step(own, weight).astype(np.int64)).argsort(kind="stable")
         masses, low_votes = score_cuts(
-            lambda first, stop: tallies.take(order[first:stop], axis=2), starts, runs, None, options
+            lambda first, stop: tallies.take(order[first:stop], axis=2), starts, runs, options
         )
         masses[(slots < 0).repeat(lengths).nonzero()[0]] = np.inf
         return order, masses.ravel(), low_votes.ravel()

@@ -54,11 +54,17 @@ def first_least(scores: Array, starts: Array, scale: Array) -> tuple[Array, Arra
 
 
 def score_cuts(
-    tallies: Tallies, starts: Array, runs: Frontier, missing: Array | None, options: Options
+    tallies: Tallies,
+    starts: Array,
+    runs: Frontier,
+    options: Options,
+    missing: Array | None = None,
+    least_votes: Array | None = None,
 ) -> tuple[Array, Array]:
     """Score the cut after each cell, with any missing rows first low and then high.
 
     Gives the mass that each leaves and the votes on its low side, along the axes (cell, way).
+    A cut is refused if it leaves either side with fewer than its run's `least_votes`.
     """
     ways = 1 if missing is None else 2
     masses = np.empty((starts[-1], ways))
@@ -76,6 +82,9 @@ def score_cuts(
             mass[(high.weight <= 0).nonzero()[0]] = np.inf
             if lightest:
                 mass[(np.minimum(low.weight, high.weight) < lightest).nonzero()[0]] = np.inf
+            if least_votes is not None:
+                is_light = np.minimum(low.votes, high.votes) < least_votes[touched].repeat(lengths)
+                mass[is_light.nonzero()[0]] = np.inf
             masses[cells, way] = mass
             if len(low_votes):
                 low_votes[cells, way] = low.votes

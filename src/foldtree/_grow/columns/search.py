@@ -77,7 +77,8 @@ def search(
     This moves `orders` down to the present level, in place, because a copy would double its memory.
     """
     slot_count = frontier.tallies.shape[1]
-    is_plain = table.weights is None and table.ballot.is_even and options.min_leaf <= 1
+    has_limits = options.min_leaf > 1 or options.side_share or options.charge
+    is_plain = table.weights is None and table.ballot.is_even and not has_limits
 
     def offers(block: Sequence[int]) -> Offers:
         is_ordered = table.features[block[0]].is_ordered

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -49,6 +49,12 @@ class Table:
             labels=self.labels.take(rows),
             weights=weights_at(self.weights, rows),
         )
+
+    def without(self, names: Collection[str]) -> Table:
+        """Leave these features out."""
+        kept = [at for at, feature in enumerate(self.features) if feature.name not in names]
+        features, codes = (tuple(one[at] for at in kept) for one in (self.features, self.codes))
+        return evolve(self, features=features, codes=codes)
 
 
 def encode(parts: Parts, options: Options) -> Table:

@@ -1,6 +1,6 @@
 """A tree is a fold over partitions: ask the best question, group by the answer, and repeat."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from toolz import groupby
@@ -12,10 +12,18 @@ from foldtree._core.tree import Leaf, Tree
 from foldtree._core.unfold import unfold
 from foldtree._core.values import in_order
 from foldtree._grow.ballot import node
-from foldtree._grow.choice import NO_FEATURE, NO_SPLIT, may_split, pick
+from foldtree._grow.choice import NO_FEATURE, NO_SPLIT, charged, least_side, may_split, pick
 from foldtree._grow.options import Progress
 from foldtree._grow.questions import Question
-from foldtree._grow.records.candidates import Candidate, Tally, by_subset, by_threshold, by_value
+from foldtree._grow.records.candidates import (
+    Candidate,
+    Tallies,
+    Tally,
+    by_subset,
+    by_threshold,
+    by_value,
+    total,
+)
 from foldtree._grow.records.task import Example, Task
 
 Seed: TypeAlias = tuple[Sequence[Example], int]
@@ -72,30 +80,31 @@ def best_question(examples: Sequence[Example], tally: Tally, task: Task) -> Ques
 
 def best_offer(examples: Sequence[Example], tally: Tally, feature: str, task: Task) -> Offer:
     """Find the split on one feature that removes the most impurity."""
-    lightest = lowest_tie(task.options.min_leaf)
-    allowed = [
-        candidate
-        for candidate in candidates(examples, feature, task)
-        if min(map(sum, candidate.sides)) >= lightest
-    ]
-    if not allowed:
-        return Offer(NO_SPLIT, 1.0, Candidate((), tuple))
+    groups = groupby(lambda example: example.values[feature], examples)
+    tallies = {value: task.tally(groups[value]) for value in in_order(groups)}
     before, votes = task.mass(tally), sum(task.votes(tally))
+    if not (allowed := candidates(feature, tallies, task)):
+        return Offer(NO_SPLIT, 1.0, Candidate((), tuple))
     gains = [(before - sum(map(task.mass, candidate.sides))) / votes for candidate in allowed]
     best = allowed[first_best(gains, before / votes)]
     sizes = [sum(task.votes(side)) for side in best.sides]
-    return Offer(max(gains), entropy_mass(sizes) / votes, best)
+    gain = charged(max(gains), votes, len(tallies), feature in task.ordered, task.options)
+    return Offer(gain, entropy_mass(sizes) / votes, best)
 
 
-def candidates(examples: Sequence[Example], feature: str, task: Task) -> Iterable[Candidate]:
-    """Tally the labels under each value of a feature, and list the ways to divide those values."""
-    groups = groupby(lambda example: example.values[feature], examples)
-    tallies = {value: task.tally(groups[value]) for value in in_order(groups)}
+def candidates(feature: str, tallies: Tallies, task: Task) -> list[Candidate]:
+    """List the ways to divide a feature's values that leave every branch heavy enough."""
     if feature in task.ordered:
-        return by_threshold(feature, tallies)
-    if task.options.splits == "subset":
-        return by_subset(feature, tallies)
-    return by_value(feature, tallies, task.options.min_leaf)
+        least = least_side(sum(task.votes(total(list(tallies.values())))), task.options)
+        ways = by_threshold(feature, tallies)
+        if least:
+            ways = (one for one in ways if min(map(sum, map(task.votes, one.sides))) >= least)
+    elif task.options.splits == "subset":
+        ways = by_subset(feature, tallies)
+    else:
+        ways = by_value(feature, tallies, task.options.min_leaf)
+    lightest = lowest_tie(task.options.min_leaf)
+    return [one for one in ways if min(map(sum, one.sides)) >= lightest]
 
 
 def impurity(tally: Tally, task: Task) -> float:

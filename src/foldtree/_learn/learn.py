@@ -1,0 +1,152 @@
+"""The recommended tree: grow it warily, find its size by inner folds, prune it and simplify it."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Final, TypeVar
+
+import numpy as np
+from attrs import evolve
+
+from foldtree._core.arrays import Array
+from foldtree._core.checks import whole_number
+from foldtree._core.dataset import Parts, parts_of
+from foldtree._core.errors import warn
+from foldtree._core.samples import Sample
+from foldtree._core.targets import weighed
+from foldtree._core.tree import Tree
+from foldtree._core.words import show_weight
+from foldtree._grow.columns.table import Table, encode
+from foldtree._grow.options import (
+    ClassWeight,
+    Engine,
+    Names,
+    Options,
+    Progress,
+    feature_names,
+    reporter,
+)
+from foldtree._learn.folds import folds_of_table
+from foldtree._learn.growers import grow_each
+from foldtree._learn.sizing import (
+    CONFIDENCE,
+    best_cost,
+    estimated_trial,
+    held_out_trial,
+    leaf_costs,
+)
+from foldtree._learn.suspects import suspects
+from foldtree._prune.prune import prune
+from foldtree._prune.simplify import simplify
+
+X = TypeVar("X")
+L = TypeVar("L")
+
+_FOLDS: Final = 10
+_FEWEST_FOR_FOLDS: Final = 30
+_AMPLE_HELD_OUT: Final = 40_000
+"""Once this many rows have been held out, more folds would cost time and change little."""
+
+
+def learn(
+    samples: Iterable[Sample[X, L]],
+    *,
+    max_leaves: int | None = None,
+    max_depth: int | None = None,
+    min_leaf: float = 0,
+    categorical: Names = (),
+    ignore: Names = (),
+    class_weight: ClassWeight[L] = None,
+    seed: int = 0,
+    engine: Engine = "auto",
+    progress: Progress | None = None,
+) -> Tree[X, L]:
+    """Learn a small, accurate tree that picks its own size. A later release may find a better one.
+
+    Args:
+        samples: Read once. Their order never changes the tree.
+        max_leaves: The most leaves. The result is the grown tree's best pruning that small.
+        max_depth: The most questions on any path.
+        min_leaf: The least weight of any leaf but a root.
+        categorical: Features to treat as categories, even if they are numbers or look like ids.
+        ignore: Features to leave out.
+        class_weight: A factor per label, or `"balanced"`. The size is chosen on weighted errors.
+        seed: Deals the inner folds.
+        engine: `"records"` or `"columns"`. Both give the same tree, and `"auto"` takes the faster.
+        progress: Called with the share of the work done, rising to 1.0.
+
+    >>> print(ft.to_text(ft.learn(ft.golf(), max_leaves=1)))
+    always → True (9 of 14)
+    """
+    options = Options(
+        criterion="gain_ratio",
+        splits="subset",
+        charge=0.5,
+        categorical=feature_names("categorical", categorical),
+        ignore=feature_names("ignore", ignore),
+        max_depth=max_depth,
+        min_leaf=min_leaf,
+        class_weight=class_weight,
+        engine=engine,
+    )
+    seed, report = whole_number("seed", seed, at_least=0), reporter(progress)
+    if max_leaves is not None:
+        whole_number("max_leaves", max_leaves, at_least=1)
+    parts = weighed(parts_of(samples))
+    table, options = _screened(encode(parts, options), options)
+    options = evolve(options, side_share=0.1 / len(table.ballot.labels))
+    tree, leaf_cost = _grown_and_sized(parts, table, options, seed, report)
+    return simplify(prune(tree, confidence=CONFIDENCE, leaf_cost=leaf_cost, max_leaves=max_leaves))
+
+
+def _screened(table: Table, options: Options) -> tuple[Table, Options]:
+    """Warn of what would mislead, and leave the ids out."""
+    found = list(suspects(table, options))
+    for suspect in found:
+        warn(suspect.warning)
+    if (total := _total(table)) < len(table.labels) / 4:
+        warn(
+            f"The weights look normalised: {len(table.labels):,} samples share a weight of"
+            f" {show_weight(total)}. Weights are read as numbers of rows, so the tree will be too"
+            " small. Scale the weights to add up to the number of samples."
+        )
+    ids = {suspect.name for suspect in found if suspect.is_left_out}
+    return table.without(ids), evolve(options, ignore=options.ignore | ids)
+
+
+def _grown_and_sized(
+    parts: Parts, table: Table, options: Options, seed: int, progress: Progress
+) -> tuple[Tree[Any, Any], float]:
+    """Give the unpruned tree of all the rows, and the cost per leaf to prune it with."""
+    rows, costs = np.arange(len(table.labels)), leaf_costs(_total(table))
+    held_out = _held_out(table, seed)
+    choices = [rows, *(rows.compress(~one) for one in held_out)]
+    trees = grow_each(parts, table, choices, options, progress)
+    tree = next(trees)
+    trials = [
+        held_out_trial(inner, parts, table, rows.compress(one), costs)
+        for one, inner in zip(held_out, trees, strict=True)
+    ]
+    return tree, best_cost(trials or [estimated_trial(tree, costs)], costs)
+
+
+def _held_out(table: Table, seed: int) -> list[Array]:
+    """Flag the rows of each inner fold. There are none where folds would mislead."""
+    size = len(table.labels)
+    if size < _FEWEST_FOR_FOLDS or _is_a_summary(table):
+        return []
+    dealt = folds_of_table(table, folds=_FOLDS, seed=seed)
+    return [dealt == fold for fold in range(_FOLDS) if fold * size / _FOLDS < _AMPLE_HELD_OUT]
+
+
+def _is_a_summary(table: Table) -> bool:
+    """Say whether each sample counts all the rows of its kind, so that none is left to hold out."""
+    kinds = math.prod(int(codes.max()) + 1 for codes in table.codes)
+    if table.weights is None or kinds > _total(table):
+        return False
+    return len(
+        set(zip(*(one.tolist() for one in (*table.codes, table.labels)), strict=True))
+    ) == len(table.labels)
+
+
+def _total(table: Table) -> float:
+    return len(table.labels) if table.weights is None else math.fsum(table.weights.sum(axis=1))

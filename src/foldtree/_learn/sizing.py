@@ -1,0 +1,84 @@
+"""Choosing what a leaf must save to be kept, by how the trees of inner folds fare."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from foldtree._core.arrays import Array
+from foldtree._core.dataset import Parts
+from foldtree._core.tolerance import TOLERANCE, first_best
+from foldtree._core.tree import Tree
+from foldtree._grow.columns.sums import joined
+from foldtree._grow.columns.table import Table
+from foldtree._predict.stops import stops_of_parts
+from foldtree._prune.estimates import estimated_errors
+from foldtree._prune.gains import critical_costs, gains_of
+from foldtree._prune.held_out import held_out_gains, node_numbers
+from foldtree._prune.outline import Outline, outline_of
+
+CONFIDENCE: Final = 0.25
+"""C4.5's, for the pessimistic count of errors."""
+
+_PRICE_OF_SIZE: Final = 0.005
+"""The accuracy that a tree must gain to be e times as large: 0.35 points for twice the leaves."""
+
+_SMOOTHING: Final = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1]) / 25
+"""Neighbouring costs give nearly the same trees, so a lone peak among their scores is luck."""
+
+
+class Trial(NamedTuple):
+    """How one tree fares when it is pruned at each cost."""
+
+    saved: Array
+    """The errors that it saves over a single leaf."""
+    leaves: Array
+    votes: float
+    """The votes of the samples that it was tried on."""
+
+
+def leaf_costs(total: float) -> Array:
+    """List the costs to try: none, and then from an eighth of a row to all rows, in half octaves."""
+    steps = max(math.ceil(2 * math.log2(8 * total)), 0) + 1
+    return np.append(0.0, 2 ** (np.arange(steps) / 2) / 8)
+
+
+def held_out_trial(
+    tree: Tree[Any, Any], parts: Parts, table: Table, rows: Array, costs: Array
+) -> Trial:
+    """Try a tree on rows that it was not grown from."""
+    outline, ballot, labels = outline_of(tree), table.ballot, table.labels.take(rows)
+    votes = np.take(ballot.factors, labels)
+    if table.weights is not None:
+        votes *= joined(table.weights.take(rows, axis=1))
+    position = {label: at for at, label in enumerate(ballot.labels)}
+    answers = [position[node.label] for node in outline.nodes]
+    ends = node_numbers(outline, stops_of_parts(tree, parts.take(rows.data)))
+    saved, sizes = held_out_gains(outline, answers, ends, labels, votes)
+    return _trial(outline, saved, sizes[0], costs)
+
+
+def estimated_trial(tree: Tree[Any, Any], costs: Array) -> Trial:
+    """Try a tree by its own pessimistic estimates, where no rows can be held out."""
+    outline = outline_of(tree)
+    return _trial(outline, _estimated_gains(outline), tree.votes.total, costs)
+
+
+def _estimated_gains(outline: Outline) -> list[float]:
+    return gains_of(outline, [estimated_errors(node, CONFIDENCE) for node in outline.nodes])
+
+
+def _trial(outline: Outline, saved: list[float], votes: float, costs: Array) -> Trial:
+    limits = np.array(critical_costs(outline, _estimated_gains(outline)))
+    is_kept = limits > costs[:, np.newaxis] + TOLERANCE * outline.nodes[0].votes.total
+    added = [max(len(below) - 1, 0) for below in outline.children]
+    return Trial(is_kept @ np.array(saved), 1 + is_kept @ np.array(added), votes)
+
+
+def best_cost(trials: Iterable[Trial], costs: Array) -> float:
+    """Give the cost whose trees are most accurate for their size. A tie goes to the smaller."""
+    saved, leaves, votes = zip(*trials, strict=True)
+    scores = sum(saved) / sum(votes) - _PRICE_OF_SIZE * np.log(np.mean(leaves, axis=0))
+    smoothed = np.convolve(np.pad(scores, len(_SMOOTHING) // 2, "edge"), _SMOOTHING, "valid")
+    return float(costs[-1 - first_best(smoothed[::-1].tolist(), 1)])
