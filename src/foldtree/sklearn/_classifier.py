@@ -41,9 +41,9 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # T
         classes_: The labels, in the order of the columns of `predict_proba`.
 
     >>> import polars
-    >>> days = polars.DataFrame({"sky": ["clear", "grey", None] * 10})
-    >>> model = TreeClassifier().fit(days, ["walk", "read", "read"] * 10)
-    >>> model.predict(days[:3]).tolist(), model.tree_.feature
+    >>> days = polars.DataFrame({"sky": ["clear", "clear", "clear", "grey", None] * 10})
+    >>> model = TreeClassifier().fit(days, ["walk", "walk", "read", "read", "read"] * 10)
+    >>> model.predict(days[2:5]).tolist(), model.tree_.feature
     (['walk', 'read', 'read'], 'sky')
     """
 
