@@ -52,9 +52,8 @@ def charged(
     if not options.charge:
         return gain
     gaps = value_count - 1 + (value_count == 1)
-    bits = (
-        log2(gaps) if is_ordered else gaps + log2(1 - 0.5**gaps)
-    )  # There are 2**gaps - 1 subsets.
+    # There are as many thresholds as gaps, and 2**gaps - 1 ways to make two groups.
+    bits = log2(gaps) if is_ordered else gaps + log2(1 - 0.5**gaps)
     return gain - options.charge * bits / votes
 
 

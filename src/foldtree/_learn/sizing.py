@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 
 
 def leaf_costs(total: float) -> Array:
-    """List the costs to try: none, and then from an eighth of a row to all rows, in half octaves."""
+    """List the costs to try: none, then from an eighth of a row to all rows, in half octaves."""
     steps = max(math.ceil(2 * math.log2(8 * total)), 0) + 1
     return np.append(0.0, 2 ** (np.arange(steps) / 2) / 8)
 

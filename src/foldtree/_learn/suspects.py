@@ -80,8 +80,8 @@ def _repeats(codes: Array, size: int, labels: Array) -> bool:
     if len(codes) < _FEWEST_ROWS or not 1 < size <= int(labels.max()) + 1:
         return False
     width = int(labels.max()) + 1
-    grid = np.bincount(codes.astype(np.intp) * width + labels, minlength=size * width)
-    grid = grid.reshape(size, width)
+    cells = codes.astype(np.intp) * width + labels
+    grid = np.bincount(cells, minlength=size * width).reshape(size, width)
     totals = grid.sum(axis=0)
     is_one_to_one = size == np.count_nonzero(totals) == len(set(grid.argmax(axis=1).tolist()))
     return is_one_to_one and bool(grid.max(axis=1).sum() >= 0.99 * len(codes))

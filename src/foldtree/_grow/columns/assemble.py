@@ -50,7 +50,7 @@ def assemble(
 
 def _packed(columns: Sequence[Array], starts: Array, kind: type) -> Iterable[bytes]:
     """Give each run of rows as bytes, which are the quickest thing to tell apart."""
-    table = np.column_stack(columns).astype(kind, order="C", copy=False)
+    table: Array = np.column_stack(columns).astype(kind, order="C", copy=False)
     edges = (starts * table.itemsize * len(columns)).tolist()
     return map(table.tobytes().__getitem__, map(slice, edges, edges[1:]))
 

@@ -53,8 +53,8 @@ class Table:
     def without(self, names: Collection[str]) -> Table:
         """Leave these features out."""
         kept = [at for at, feature in enumerate(self.features) if feature.name not in names]
-        features, codes = (tuple(one[at] for at in kept) for one in (self.features, self.codes))
-        return evolve(self, features=features, codes=codes)
+        features = tuple(self.features[at] for at in kept)
+        return evolve(self, features=features, codes=tuple(self.codes[at] for at in kept))
 
 
 def encode(parts: Parts, options: Options) -> Table:
