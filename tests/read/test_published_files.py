@@ -43,6 +43,24 @@ def test_raw_files(name, reference_data):
     assert_read_as_pandas_does(reference_data / "raw" / name, *RAW[name])
 
 
+@pytest.mark.filterwarnings("ignore:Feature .* looks like an id")
+@pytest.mark.parametrize(
+    ("name", "tuned_scikit_learn"),
+    [
+        ("titanic.csv", 0.818),
+        ("bank.csv", 0.891),
+        ("Telco-Customer-Churn.csv", 0.789),
+        ("adult.data", 0.828),
+    ],
+)
+def test_a_raw_file_needs_no_cleaning_to_learn_from(name, tuned_scikit_learn, reference_data):
+    label, options, _ = RAW[name]
+    samples = ft.read_csv(reference_data / "raw" / name, label=label, **options)
+    asked = {one.feature for rule in ft.rules(ft.learn(samples)) for one in rule.conditions}
+    assert asked and not asked & {"PassengerId", "Name", "Ticket", "customerID"}
+    assert ft.cross_validate(samples, ft.learn).accuracy >= tuned_scikit_learn - 0.015
+
+
 def test_clean_tables(reference_data):
     paths = sorted(reference_data.glob("tables/*.csv"))
     assert paths

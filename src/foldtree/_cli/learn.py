@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import count
-from typing import Annotated, Any
+from typing import Annotated
 
 from attrs import evolve
 
@@ -37,7 +37,7 @@ def learn(
     balanced: bool = False,
     max_leaves: Annotated[int | None, WHOLE] = None,
     max_depth: Annotated[int | None, WHOLE] = None,
-    min_leaf: float | None = None,
+    min_leaf: float = 0,
     folds: Annotated[int, WHOLE] = 5,
     seed: Annotated[int, WHOLE] = 0,
     reading: Reading = AS_FOUND,
@@ -71,7 +71,6 @@ def learn(
         targets = targets_in(table, label=label, weight=weight)
         kept = _kept(table, targets, ignore=ignore, text=text)
         samples = dataset_of(weighed(parts_in(kept, label=label, weight=weight)))
-        limits: dict[str, Any] = {} if min_leaf is None else {"min_leaf": min_leaf}
         learner = partial(
             ft.learn,
             categorical=[
@@ -80,8 +79,8 @@ def learn(
             class_weight="balanced" if balanced else None,
             max_leaves=max_leaves,
             max_depth=max_depth,
+            min_leaf=min_leaf,
             seed=seed,
-            **limits,
         )
         tree = learner(samples, progress=lambda share: show("Learning", share / (folds + 1)))
         score = _score(samples, learner, folds, seed, show) if folds else None
