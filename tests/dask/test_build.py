@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
+from http import HTTPStatus
 
 import dask
 import dask.dataframe as dd
@@ -167,6 +169,21 @@ def two(**columns):
 def test_bad_input_is_refused(make, options, message):
     with pytest.raises(ft.DataError, match=message):
         build(make(), **options)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([1, 2, 3], ["u"]),
+        ([0.5, 1.5, 2.5], [Decimal(1)]),
+        ([200, 201, 299], [HTTPStatus.OK]),
+        ([datetime(2025, 1, day) for day in (1, 2, 3)], [datetime(2025, 1, 1, tzinfo=UTC)]),
+    ],
+)
+def test_mixed_kinds_are_refused_past_max_bins_too(first, second):
+    pieces = [pd.DataFrame({"x": one, "label": "a"}, dtype=object) for one in (first, second)]
+    with pytest.raises(ft.DataError, match="'x' mixes"):
+        build(partitioned(*pieces), max_bins=2)
 
 
 @pytest.mark.parametrize("edges", [(), (3,)])

@@ -10,12 +10,12 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.arrays import Array
-from foldtree._core.dataset import Column, Parts
+from foldtree._core.dataset import Column, Parts, take
 from foldtree._core.errors import DataError, describe
 from foldtree._core.targets import label_values
 from foldtree._dask.codebook import Codebook
 from foldtree._dask.graphs import Lazy, kept, later, merged, shared
-from foldtree._dask.quantiles import keys_of
+from foldtree._dask.keys import by_value
 from foldtree._dask.source import Source
 from foldtree._dask.survey import ranked_feature
 from foldtree._grow.columns.encoding import Ranks, Unify
@@ -100,17 +100,14 @@ def _of_partition(parts: Parts, book: Codebook) -> _Encoded:
     codes, extremes = [], {}
     for coding in book.features:
         name, column = coding.name, parts.columns[coding.name]
-        ranks = ranked_feature(name, column)
+        rank = partial(ranked_feature, name, column)
         if coding.edges is None:
             place, unify = f"Feature {describe(name)}", partial(feature_values, name)
-            table = _looked_up(ranks, coding.values, unify, place)
+            codes.append(_looked_up(rank(), coding.values, unify, place))
         else:
-            table = coding.edges.searchsorted(keys_of(column, ranks), "right")
-            extremes[name] = _ends(table, ranks.decode)
-        codes.append(_recoded(ranks, table, coding.size))
-    ranks = ranked_labels(parts.labels)
-    table = _looked_up(ranks, book.labels, label_values, "The label")
-    labels = _recoded(ranks, table, len(book.labels))
+            binned, extremes[name] = _binned(column, *by_value(column, rank), coding.edges)
+            codes.append(binned)
+    labels = _looked_up(ranked_labels(parts.labels), book.labels, label_values, "The label")
     block = Block(tuple(codes), labels, _cut(parts.weights, book.units))
     return _Encoded(block, _Found(extremes, tally(labels, len(book.labels), block.weights)))
 
@@ -120,13 +117,17 @@ def _looked_up(ranks: Ranks, values: Sequence[Any], unify: Unify, place: str) ->
     # One value of the whole column brings this partition's to the same spelling.
     _, spelt = unify([*ranks.decode(np.arange(ranks.size)), *values[:1]])
     try:
-        return np.array([code_of[value] for value in spelt[: ranks.size]], np.intp)
+        table = [code_of[value] for value in spelt[: ranks.size]]
     except KeyError:
         raise unsteady(place) from None
+    return np.array([*table, len(values)], np.min_scalar_type(len(values))).take(ranks.codes)
 
 
-def _recoded(ranks: Ranks, table: Array, size: int) -> Array:
-    return np.append(table, size).astype(np.min_scalar_type(size)).take(ranks.codes)
+def _binned(column: Column, rows: Array, keys: Array, edges: Array) -> tuple[Array, Extremes]:
+    codes = np.full(len(column), size := len(edges) + 1, np.min_scalar_type(size))
+    lengths = np.diff(keys.searchsorted(edges), prepend=0, append=len(keys))
+    codes[rows] = bins = np.arange(size, dtype=codes.dtype).repeat(lengths)
+    return codes, _ends(bins, lambda ends: list(take(column, rows.take(ends).tolist())))
 
 
 def _cut(weights: Column | None, units: Sequence[float]) -> Array | None:
@@ -140,8 +141,10 @@ def _cut(weights: Column | None, units: Sequence[float]) -> Array | None:
 
 def _ends(bins: Array, values_at: Callable[[Array], list[Any]]) -> Extremes:
     """Keep the first and last of each run of equal bins."""
-    firsts, lasts = (np.diff(bins, **{end: -1}).nonzero()[0] for end in ("prepend", "append"))
-    ends = np.column_stack([firsts, lasts]).ravel()
+    is_edge = np.ones(len(bins) + 1, bool)
+    is_edge[1:-1] = bins[1:] != bins[:-1]
+    edges = is_edge.nonzero()[0]
+    ends = np.column_stack([edges[:-1], edges[1:] - 1]).ravel()
     return Extremes(bins.take(ends), values_at(ends))
 
 

@@ -8,10 +8,12 @@ from typing import Any
 from attrs import frozen
 
 from foldtree._core.arrays import Array
-from foldtree._core.dataset import Parts
+from foldtree._core.dataset import Column, Parts
+from foldtree._core.errors import DataError, describe
 from foldtree._core.targets import label_values
 from foldtree._core.values import in_order
 from foldtree._dask.graphs import merged, shared
+from foldtree._dask.keys import by_value
 from foldtree._dask.quantiles import (
     Histogram,
     bin_edges,
@@ -61,6 +63,8 @@ def codebook_of(found: Survey, source: Source, options: Options, max_bins: int) 
         values = _in_order(seen, partial(feature_values, name))
         codings.append((name, is_ordered(name, kind, options), values))
         if seen.values is None and seen.histogram is not None:
+            if kind == "enum":
+                raise DataError(f"Feature {describe(name)} mixes an Enum with numbers. Use one.")
             histograms[name] = seen.histogram
     histograms = _sharpened(histograms, source, max_bins)
     edges = {name: bin_edges(one, max_bins) for name, one in histograms.items()}
@@ -92,11 +96,11 @@ def _sharpened(
 def _look_within(
     parts: Parts, coarse: Mapping[str, Histogram], max_bins: int
 ) -> dict[str, Histogram]:
-    columns = {name: parts.columns[name] for name in coarse}
-    return {
-        name: histogram_of(column, ranked_feature(name, column), max_bins, coarse[name])
-        for name, column in columns.items()
-    }
+    def finer(name: str, column: Column) -> Histogram:
+        _, keys = by_value(column, partial(ranked_feature, name, column))
+        return histogram_of(keys, max_bins, coarse[name])
+
+    return {name: finer(name, parts.columns[name]) for name in coarse}
 
 
 def _merge_each(found: Sequence[Mapping[str, Histogram]], max_bins: int) -> dict[str, Histogram]:

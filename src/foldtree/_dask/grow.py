@@ -69,10 +69,10 @@ def _levels(
 def _scored(
     visits: Sequence[Lazy[Visit]], plan: Plan, batch: int, depth: int, rules: Lazy[Rules]
 ) -> list[Lazy[Scored]]:
-    def summed(group: int) -> Lazy[Any]:
+    def summed(group: Sequence[int]) -> Lazy[Any]:
         return merged(add_shards, [later(Visit.shard, one, batch, group) for one in visits])
 
-    return [later(score, summed(at), group, depth, rules) for at, group in enumerate(plan.groups)]
+    return [later(score, summed(group), group, depth, rules) for group in plan.groups]
 
 
 def _decided(

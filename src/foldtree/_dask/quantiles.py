@@ -1,21 +1,16 @@
 """Quantiles that are the same however the rows were divided.
 
-Each ordered value has a *key*: the nearest float, as an int64 that sorts the same way. A histogram
-groups keys by their leading bits, and drops the fewest bits that keep it small. That number depends
-only on the set of keys, so histograms of partitions merge into the histogram of the whole.
+A histogram groups keys by their leading bits, and drops the fewest bits that keep it small. That
+number depends only on the set of keys, so histograms of partitions merge into that of the whole.
 """
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
-from decimal import Decimal
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 from attrs import frozen
 
-from foldtree._core.arrays import Array, Numbers
-from foldtree._core.dataset import Column
-from foldtree._grow.columns.encoding import Ranks
+from foldtree._core.arrays import Array
 
 _LEAST_DETAIL: Final = 1024
 """Even a few bins are cut from a histogram that is fine enough for this many."""
@@ -35,37 +30,11 @@ class Histogram:
     rows: Array
 
 
-def keys_of(column: Column, ranks: Ranks) -> Array:
-    """Give the key of each of a column's distinct values, in order."""
-    if isinstance(column, Numbers):
-        numbers = np.zeros(ranks.size + 1)
-        numbers[ranks.codes] = column.values.astype(np.float64, copy=False)
-    else:
-        numbers = np.array(list(map(_as_float, ranks.decode(np.arange(ranks.size)))), np.float64)
-    bits = (numbers[: ranks.size] + 0.0).view(np.int64)
-    keys: Array = bits ^ ((bits >> 63) & np.iinfo(np.int64).max)  # Negative floats run backwards.
-    return keys
-
-
-def _as_float(value: Any) -> float:
-    """Count as NumPy does, since only some partitions of a column may be arrays."""
-    if isinstance(value, datetime):
-        return float((value.replace(tzinfo=None) - datetime(1970, 1, 1)) // timedelta.resolution)
-    if isinstance(value, date):
-        return float((value - date(1970, 1, 1)).days)
-    return float(Decimal(value))  # An int too large for a float would otherwise raise.
-
-
-def histogram_of(
-    column: Column, ranks: Ranks, max_bins: int, within: Histogram | None = None
-) -> Histogram:
-    """Count a column's values, or only the ones that fall `within` some buckets."""
-    keys = keys_of(column, ranks)
-    rows = np.bincount(ranks.codes, minlength=ranks.size)[: ranks.size]
+def histogram_of(keys: Array, max_bins: int, within: Histogram | None = None) -> Histogram:
+    """Count rising keys, or only the ones that fall `within` some buckets."""
     if within is not None:
-        is_inside = within.lows.searchsorted(keys, "right") > within.highs.searchsorted(keys)
-        keys, rows = keys[is_inside], rows[is_inside]
-    return _coarsened(Histogram(0, keys, keys, rows), max_bins)
+        keys = keys[within.lows.searchsorted(keys, "right") > within.highs.searchsorted(keys)]
+    return _coarsened(Histogram(0, keys, keys, np.broadcast_to(1, len(keys))), max_bins)
 
 
 def merge_histograms(histograms: Sequence[Histogram], max_bins: int) -> Histogram:

@@ -4,7 +4,6 @@ import math
 from typing import Final
 
 from attrs import frozen
-from toolz import partition_all
 
 from foldtree._dask.scoring import Rules
 
@@ -24,7 +23,7 @@ class Plan:
 
     node_count: int
     batch_count: int
-    groups: tuple[tuple[int, ...], ...]
+    groups: tuple[range, ...]
 
     def nodes(self, batch: int) -> range:
         """Give the nodes of a batch."""
@@ -44,7 +43,9 @@ def plan_for(node_count: int, rows: int, depth: int, rules: Rules) -> Plan:
     needed = math.ceil(max(max(entries) / _SHARD_ENTRIES, offers / _BATCH_OFFERS))
     batch_count = min(needed, node_count)
     width = max(_SHARD_ENTRIES * batch_count // max(entries), 1)
-    return Plan(node_count, batch_count, tuple(partition_all(width, range(len(entries)))))
+    features = range(len(entries))
+    groups = tuple(features[first : first + width] for first in features[::width])
+    return Plan(node_count, batch_count, groups)
 
 
 def _most_entries(places: int, rows: int, is_ordered: bool) -> int:

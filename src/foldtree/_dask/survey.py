@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, Final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
+from foldtree._core.arrays import Numbers
 from foldtree._core.dataset import Column, Parts
 from foldtree._core.errors import DataError, describe
 from foldtree._core.targets import check_label_count
+from foldtree._core.values import kind_of
 from foldtree._dask.graphs import merged
+from foldtree._dask.keys import by_value
 from foldtree._dask.quantiles import Histogram, histogram_of, merge_histograms
 from foldtree._dask.source import Source
 from foldtree._grow.columns.encoding import Ranks, ranked
@@ -27,8 +30,8 @@ MAX_CATEGORIES: Final = 1_000_000
 class Seen:
     """What some rows hold in one column."""
 
-    examples: Mapping[type, Any]
-    """One value of each type, because a set would take `True` for 1 and hide the clash."""
+    examples: Mapping[object, Any]
+    """One value of each kind, because a set would take `True` for 1 and hide the clash."""
     values: frozenset[Any] | None
     """The distinct values, or `None` if they are ordered and too many."""
     histogram: Histogram | None = None
@@ -75,20 +78,28 @@ def _of_partition(parts: Parts, options: Options, max_bins: int) -> Survey:
 
 
 def _seen(name: str, column: Column, options: Options, max_bins: int) -> Seen:
-    ranks = ranked_feature(name, column)
-    if not is_ordered(name, ranks.kind, options):
-        _check_category_count(name, ranks.size)
-        return _listed(ranks)
-    histogram = histogram_of(column, ranks, max_bins)
-    if ranks.size > max_bins:
-        return Seen(_listed(ranks, 1).examples, None, histogram)
-    listed = _listed(ranks)
-    return Seen(listed.examples, listed.values, histogram)
+    rank = cache(partial(ranked_feature, name, column))
+    # An array is ordered whatever its kind, and only one of few values has to be ranked.
+    if not is_ordered(name, "float" if isinstance(column, Numbers) else rank().kind, options):
+        _check_category_count(name, rank().size)
+        return _listed(rank())
+    rows, keys = by_value(column, rank)
+    histogram = histogram_of(keys, max_bins)
+    if len(histogram.rows) > max_bins or rank().size > max_bins:
+        examples = (
+            column.listed(rows[:1]) if isinstance(column, Numbers) else rank().decode(np.arange(1))
+        )
+        return Seen(_examples(examples), None, histogram)
+    return evolve(_listed(rank()), histogram=histogram)
 
 
-def _listed(ranks: Ranks, count: int | None = None) -> Seen:
-    values = ranks.decode(np.arange(count or ranks.size))
-    return Seen({type(value): value for value in values[:1]}, frozenset(values))
+def _listed(ranks: Ranks) -> Seen:
+    values = ranks.decode(np.arange(ranks.size))
+    return Seen(_examples(values), frozenset(values))
+
+
+def _examples(values: Iterable[object]) -> dict[object, object]:
+    return {(type(value), kind_of(value)): value for value in values}
 
 
 def _merge(surveys: Sequence[Survey], max_bins: int) -> Survey:
@@ -109,7 +120,7 @@ def _merge(surveys: Sequence[Survey], max_bins: int) -> Survey:
 
 
 def _merge_seen(seen: Sequence[Seen], max_bins: int) -> Seen:
-    examples = {cls: value for one in seen for cls, value in one.examples.items()}
+    examples = {kind: value for one in seen for kind, value in one.examples.items()}
     values = _union(one.values for one in seen)
     if not (histograms := [one.histogram for one in seen if one.histogram is not None]):
         return Seen(examples, values)

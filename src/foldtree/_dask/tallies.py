@@ -1,6 +1,6 @@
 """Counts in the form in which they travel and add: only the combinations that have rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from attrs import frozen
@@ -36,18 +36,21 @@ class Sparse:
 
 
 def counted(
-    shape: tuple[int, int, int],
+    columns: Iterable[tuple[Array | int, int]],
     nodes: Array,
-    codes: Array | int,
+    node_count: int,
     labels: Array,
+    label_count: int,
     weights: Array | None,
-) -> Sparse:
-    """Count rows by node, code and label."""
-    positions = np.multiply(nodes, shape[1], dtype=np.intp)
-    positions += codes
-    positions *= shape[2]
-    positions += labels
-    return _summed(shape, positions, weights)
+) -> Iterator[Sparse]:
+    """Count rows by node, code and label, for each pair of codes and how many there can be."""
+    positions = np.empty(len(nodes), np.intp)
+    for codes, code_count in columns:
+        np.multiply(nodes, code_count, out=positions)
+        positions += codes
+        positions *= label_count
+        positions += labels
+        yield _summed((node_count, code_count, label_count), positions, weights)
 
 
 def added(counts: Sequence[Sparse]) -> Sparse:
@@ -59,12 +62,15 @@ def added(counts: Sequence[Sparse]) -> Sparse:
 def _summed(shape: tuple[int, int, int], positions: Array, weights: Array | None) -> Sparse:
     size = shape[0] * shape[1] * shape[2]
     if size <= DENSE_ENOUGH * len(positions):
-        grid = tally(positions, size, weights)
-        filled = (grid != 0).any(axis=0).nonzero()[0]
+        grid = _narrowed(tally(positions, size, weights), weights)
+        filled = grid.any(axis=0).nonzero()[0]
         sums = grid.take(filled, axis=1)
     else:
         filled, entries = distinct(positions, size)
-        sums = tally(entries, len(filled), weights)
-    if weights is None or weights.dtype.kind == "u":
-        sums = sums.astype(np.min_scalar_type(int(sums.max(initial=0))))
+        sums = _narrowed(tally(entries, len(filled), weights), weights)
     return Sparse(shape, filled.astype(np.min_scalar_type(size)), sums)
+
+
+def _narrowed(sums: Array, weights: Array | None) -> Array:
+    are_counts = weights is None or weights.dtype.kind == "u"
+    return sums.astype(np.min_scalar_type(int(sums.max(initial=0)))) if are_counts else sums

@@ -42,16 +42,16 @@ class Visit:
 
     places: Places
     totals: Totals
-    shards: list[list[list[Sparse]]]
-    """By batch, group and feature."""
+    counts: list[list[Sparse]]
+    """By batch and feature."""
 
     def __sizeof__(self) -> int:
-        counts = (one for batch in self.shards for shard in batch for one in shard)
+        counts = (one for batch in self.counts for one in batch)
         return sum(one.__sizeof__() for one in (self.places, *counts))
 
-    def shard(self, batch: int, group: int) -> list[Sparse]:
-        """Give the counts of one group's features, at one batch's nodes."""
-        return self.shards[batch][group]
+    def shard(self, batch: int, features: Sequence[int]) -> list[Sparse]:
+        """Give the counts of some features, at one batch's nodes."""
+        return [self.counts[batch][feature] for feature in features]
 
 
 def visit(block: Block, above: Places | None, asked: Decisions, plan: Plan, rules: Rules) -> Visit:
@@ -65,32 +65,26 @@ def visit(block: Block, above: Places | None, asked: Decisions, plan: Plan, rule
             asked, *here, block.codes, np.array(sizes), np.array(rules.is_ordered)
         )
     weights, labels = weights_at(block.weights, rows), block.labels.take(rows)
-    totals = Totals(
-        len(rows), counted((plan.node_count, 1, label_count), nodes, 0, labels, weights)
-    )
+    (totals,) = counted([(0, 1)], nodes, plan.node_count, labels, label_count, weights)
 
-    def count(batch: int, at: Array) -> list[list[Sparse]]:
-        own_rows, own_nodes = rows.take(at), nodes.take(at) // plan.batch_count
-        targets, node_count = (labels.take(at), weights_at(weights, at)), len(plan.nodes(batch))
+    def count(batch: int, at: Array | slice) -> list[Sparse]:
+        own_rows, own_nodes = rows[at], nodes[at] // plan.batch_count
+        columns = (
+            (codes.take(own_rows), size + 1) for codes, size in zip(block.codes, sizes, strict=True)
+        )
+        targets = labels[at], label_count, None if weights is None else weights[:, at]
+        return list(counted(columns, own_nodes, len(plan.nodes(batch)), *targets))
 
-        def of_feature(feature: int) -> Sparse:
-            codes = block.codes[feature].take(own_rows)
-            return counted(
-                (node_count, sizes[feature] + 1, label_count), own_nodes, codes, *targets
-            )
-
-        return [list(map(of_feature, group)) for group in plan.groups]
-
-    shards = [count(*batch) for batch in enumerate(_by_batch(nodes, plan.batch_count))]
+    counts = [count(*batch) for batch in enumerate(_by_batch(nodes, plan.batch_count))]
     places = Places(
         _narrowed(rows, len(block.labels)), _narrowed(nodes, plan.node_count), plan.node_count
     )
-    return Visit(places, totals, shards)
+    return Visit(places, Totals(len(rows), totals), counts)
 
 
-def _by_batch(nodes: Array, batch_count: int) -> list[Array]:
+def _by_batch(nodes: Array, batch_count: int) -> Sequence[Array | slice]:
     if batch_count < 2:
-        return [np.arange(len(nodes))] * batch_count
+        return [slice(None)] * batch_count
     batches = nodes % batch_count
     order = stable_order(batches, batch_count)
     edges = batches.take(order).searchsorted(np.arange(batch_count + 1))
