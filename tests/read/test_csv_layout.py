@@ -172,6 +172,7 @@ def test_an_exact_name_wins_over_one_in_another_case():
         ("x,y\n", ["no rows"]),
         ("\n \n", ["is empty"]),
         ('[\n{"x": 1, "y": "a"}]', ["is JSON"]),
+        ('<table border="1">\n<tr><td>y</td></tr>', ["is HTML"]),
         ("x,y\n" + "a" * 140_000 + ",b\n", ["line 2", "131,072"]),
         (",".join(f"c{at}" for at in range(20_000)) + ",y\n", ["20,001 columns", "20,000"]),
     ],

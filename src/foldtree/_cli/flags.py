@@ -30,7 +30,7 @@ def as_flag(option: str, value: object) -> str:
     if isinstance(value, bool):
         return _flag(option) if value else _NEGATIVES[option]
     if value is ...:
-        return f"{_flag(option)} NAME,NAME,..."
+        return f"{_flag(option)} A,B,C"
     text = ",".join(map(_as_cell, value)) if isinstance(value, list) else str(value)
     return f"{_flag(option)}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 

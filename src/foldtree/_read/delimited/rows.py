@@ -25,6 +25,7 @@ _SEPARATORS: Final = "\t;,|"  # On a tie, the one less likely to be part of a va
 _PADDING: Final = " \t\n\r\f\v\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _PADDED_QUOTE: Final = re.compile('" +')
 _JSON: Final = re.compile(r'\ufeff?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_MARKUP: Final = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|table)[\s>]", re.IGNORECASE)
 _MARKDOWN_RULE: Final = re.compile(r"[ :]*-{3,}[ :]*")
 _CONTROL: Final = re.compile("[\0-\x08\x0e-\x19]")
 
@@ -43,8 +44,9 @@ def lines_of(text: str, source: str) -> list[str]:
     head = text[:4096].rstrip("\0")
     if len(_CONTROL.findall(head)) > 2 + len(head) / 50:
         raise not_text(source)
-    if _JSON.match(head):
-        raise DataError(f"{source} is JSON, not delimited text. Give a table, saved as CSV.")
+    for kind, start in (("JSON", _JSON), ("HTML or XML", _MARKUP)):
+        if start.match(head):
+            raise DataError(f"{source} is {kind}, not delimited text. Give a table, saved as CSV.")
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     while lines and lines[-1].strip() in ("", "```", "\x1a"):
         lines.pop()

@@ -67,7 +67,7 @@ def targets_in(table: Table, *, label: str, weight: str | None) -> tuple[str, st
     try:
         names = target_names(table.columns, label=label, weight=weight, source=table.source)
     except DataError as error:
-        if matching(str(label), table.columns):
+        if matching(str(label), table.columns) or str(error).endswith("?"):  # It has a suggestion.
             raise
         raise DataError(f"{error} {header_hint(table)}".strip()) from None
     check_has_rows(table)
