@@ -80,8 +80,8 @@ def tree_in(text: str | bytes, name: str, record: object, label_type: object) ->
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """A tree has no cycles, yet looking for them as it grows would double the time to load it."""
-    was_on = gc.isenabled()
-    gc.disable()
+    if was_on := gc.isenabled():  # Or two threads at once could leave it off for good.
+        gc.disable()
     try:
         yield
     finally:
