@@ -1,0 +1,68 @@
+"""Released names and signatures stay as they are.
+
+`public_api.txt` lists them. To add a name or an option, run this module and commit what it adds:
+
+    python -m tests.test_public_api > tests/public_api.txt
+"""
+
+import inspect
+from pathlib import Path
+
+import attrs
+
+import foldtree
+import foldtree.dask
+import foldtree.sklearn
+from foldtree._cli.app import app
+from foldtree._core.flow import Flow
+
+
+def signature(function):
+    """Give the parameters' names, kinds and defaults. The typing tests pin their types."""
+    parameters = inspect.signature(function).parameters.values()
+    return inspect.Signature([one.replace(annotation=one.empty) for one in parameters])
+
+
+def described(name, thing):
+    if inspect.isfunction(thing):
+        yield f"{name}{signature(thing)}"
+    elif not inspect.isclass(thing):
+        yield name
+    else:
+        bases = [
+            one.__name__ for one in thing.__bases__ if one.__name__ not in ("Generic", "object")
+        ]
+        yield f"class {name}({', '.join(bases)})"
+        fields = [one.name for one in attrs.fields(thing)] if attrs.has(thing) else []
+        if public := [one for one in fields if not one.startswith("_")]:
+            yield f"{name} has fields {', '.join(public)}"
+        for member, value in sorted(vars(thing).items()):
+            is_made_by_users = member == "__init__" and thing is not foldtree.Predictions
+            is_sklearns = member.endswith("_request")
+            if is_made_by_users or not (member.startswith("_") or member in fields or is_sklearns):
+                yield from described(f"{name}.{member}", value)
+
+
+def public_api():
+    for module in (foldtree, foldtree.dask, foldtree.sklearn):
+        for name in module.__all__:
+            yield from described(f"{module.__name__}.{name}", getattr(module, name))
+    yield from described("Flow", Flow)
+    for command in ("learn", "predict", "show", "evaluate", "diff"):
+        arguments = app[command].assemble_argument_collection()
+        for name in sorted({name for one in arguments if one.show for name in one.names}):
+            yield f"$ foldtree {command} {name}"
+
+
+def test_the_public_api_is_as_listed():
+    listed = Path(__file__).with_name("public_api.txt").read_text(encoding="utf-8")
+    assert list(public_api()) == listed.splitlines()
+
+
+def test_nothing_else_looks_public():
+    unlisted = {name for name in dir(foldtree) if not name.startswith("_")} - set(foldtree.__all__)
+    assert unlisted == {"dask", "sklearn"}
+
+
+if __name__ == "__main__":
+    print(*public_api(), sep="\n")
