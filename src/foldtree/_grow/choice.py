@@ -4,6 +4,7 @@ Each rule is written once. It takes floats for one node, or arrays for a whole l
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Final, TypeAlias
@@ -49,12 +50,12 @@ def charged(
     log2: Callable[[Amount], Amount] = math.log2,
 ) -> Amount:
     """Take from a two-way split's gain what the best of so many would gain by luck."""
-    if not options.charge:
+    if not options.is_charged:
         return gain
     gaps = value_count - 1 + (value_count == 1)
-    # There are as many thresholds as gaps, and 2**gaps - 1 ways to make two groups.
-    bits = log2(gaps) if is_ordered else gaps + log2(1 - 0.5**gaps)
-    return gain - options.charge * bits / votes
+    # There are 2**gaps - 1 ways to make two groups. Thresholds pay half, as neighbours are alike.
+    bits = log2(gaps) / 2 if is_ordered else gaps + log2(1 - 0.5**gaps)
+    return gain - bits / votes
 
 
 def share_step(part: Amount, whole: Amount) -> Amount:
@@ -78,7 +79,9 @@ def pick(
         return reduce(lambda best, one: where(one > best, one, best), amounts, NO_SPLIT)
 
     slack = abs(impurity) * TOLERANCE
-    enough, best = options.min_gain - slack, greatest(gains)
+    # A split that can't pay its charge may still open the way to others, so pruning judges it.
+    enough = -sys.float_info.max if options.is_charged else options.min_gain - slack
+    best = greatest(gains)
     if options.criterion == "gain_ratio":
         offered = sum(gain > NO_SPLIT for gain in gains)
         mean = sum(where(gain > NO_SPLIT, gain, 0.0) for gain in gains) / (offered + (offered == 0))

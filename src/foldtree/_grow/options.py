@@ -34,8 +34,8 @@ class Options:
     min_gain: float = 0
     class_weight: ClassWeight[Any] = None
     engine: Engine = "auto"
-    charge: float = 0
-    """The bits that a split pays for each bit of choice that it had. Only `learn` sets it."""
+    is_charged: bool = False
+    """Whether a split pays, out of its gain, for the choice that it had. Only `learn` sets it."""
     side_share: float = 0
     """The share of a node's votes that each side of a threshold needs. Only `learn` sets it."""
 

@@ -1,15 +1,13 @@
 """The recommended tree: grow it warily, find its size by inner folds, prune it and simplify it."""
 
-import math
 from collections.abc import Iterable
-from typing import Any, Final, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import evolve
 
-from foldtree._core.arrays import Array
 from foldtree._core.checks import whole_number
-from foldtree._core.dataset import Parts, parts_of
+from foldtree._core.dataset import parts_of
 from foldtree._core.errors import warn
 from foldtree._core.samples import Sample
 from foldtree._core.targets import weighed
@@ -25,8 +23,9 @@ from foldtree._grow.options import (
     feature_names,
     reporter,
 )
-from foldtree._learn.folds import folds_of_table
-from foldtree._learn.growers import grow_each
+from foldtree._learn.growers import Source, grow_each
+from foldtree._learn.inner_folds import FEWEST_FOR_FOLDS, inner_folds
+from foldtree._learn.opening import find_opening
 from foldtree._learn.sizing import (
     CONFIDENCE,
     best_cost,
@@ -40,11 +39,6 @@ from foldtree._prune.simplify import simplify
 
 X = TypeVar("X")
 L = TypeVar("L")
-
-_FOLDS: Final = 10
-_FEWEST_FOR_FOLDS: Final = 30
-_AMPLE_HELD_OUT: Final = 40_000
-"""Once this many rows have been held out, more folds would cost time and change little."""
 
 
 def learn(
@@ -74,13 +68,13 @@ def learn(
         engine: `"records"` or `"columns"`. Both give the same tree, and `"auto"` takes the faster.
         progress: Called with the share of the work done, rising to 1.0.
 
-    >>> print(ft.to_text(ft.learn(ft.golf(), max_leaves=1)))
-    always → True (9 of 14)
+    >>> samples = [ft.Sample({"x": x, "odd": x % 2 == 1}, x > 12) for x in range(20)] * 3
+    >>> print(ft.to_text(ft.learn(samples)))
+    x ≤ 12 → False (39 of 39)
+    x > 12 → True (21 of 21)
     """
     options = Options(
         criterion="gain_ratio",
-        splits="subset",
-        charge=0.5,
         categorical=feature_names("categorical", categorical),
         ignore=feature_names("ignore", ignore),
         max_depth=max_depth,
@@ -93,8 +87,10 @@ def learn(
         whole_number("max_leaves", max_leaves, at_least=1)
     parts = weighed(parts_of(samples))
     table, options = _screened(encode(parts, options), options)
-    options = evolve(options, side_share=0.1 / len(table.ballot.labels))
-    tree, leaf_cost = _grown_and_sized(parts, table, options, seed, report)
+    if table.total() >= FEWEST_FOR_FOLDS:  # In fewer rows no split could pay, so C4.5's rules stay.
+        side_share = 0.1 / len(table.ballot.labels)
+        options = evolve(options, splits="subset", is_charged=True, side_share=side_share)
+    tree, leaf_cost = _grown_and_sized(Source(parts, table), options, seed, report)
     return simplify(prune(tree, confidence=CONFIDENCE, leaf_cost=leaf_cost, max_leaves=max_leaves))
 
 
@@ -103,7 +99,7 @@ def _screened(table: Table, options: Options) -> tuple[Table, Options]:
     found = list(suspects(table, options))
     for suspect in found:
         warn(suspect.warning)
-    if (total := _total(table)) < len(table.labels) / 4:
+    if (total := table.total()) < len(table.labels) / 4:
         warn(
             f"The weights look normalised: {len(table.labels):,} samples share a weight of"
             f" {show_weight(total)}. Weights are read as numbers of rows, so the tree will be too"
@@ -114,39 +110,18 @@ def _screened(table: Table, options: Options) -> tuple[Table, Options]:
 
 
 def _grown_and_sized(
-    parts: Parts, table: Table, options: Options, seed: int, progress: Progress
+    source: Source, options: Options, seed: int, progress: Progress
 ) -> tuple[Tree[Any, Any], float]:
     """Give the unpruned tree of all the rows, and the cost per leaf to prune it with."""
-    rows, costs = np.arange(len(table.labels)), leaf_costs(_total(table))
-    held_out = _held_out(table, seed)
+    table = source.table
+    rows, costs = np.arange(len(table.labels)), leaf_costs(table.total())
+    held_out = inner_folds(table, seed)
+    opening = find_opening(source.parts, table, options, seed)
     choices = [rows, *(rows.compress(~one) for one in held_out)]
-    trees = grow_each(parts, table, choices, options, progress)
+    trees = grow_each(source, choices, opening, options, progress)
     tree = next(trees)
     trials = [
-        held_out_trial(inner, parts, table, rows.compress(one), costs)
+        held_out_trial(inner, source, rows.compress(one), costs)
         for one, inner in zip(held_out, trees, strict=True)
     ]
-    return tree, best_cost(trials or [estimated_trial(tree, costs)], costs)
-
-
-def _held_out(table: Table, seed: int) -> list[Array]:
-    """Flag the rows of each inner fold. There are none where folds would mislead."""
-    size = len(table.labels)
-    if size < _FEWEST_FOR_FOLDS or _is_a_summary(table):
-        return []
-    dealt = folds_of_table(table, folds=_FOLDS, seed=seed)
-    return [dealt == fold for fold in range(_FOLDS) if fold * size / _FOLDS < _AMPLE_HELD_OUT]
-
-
-def _is_a_summary(table: Table) -> bool:
-    """Say whether each sample counts all the rows of its kind, so that none is left to hold out."""
-    kinds = math.prod(int(codes.max()) + 1 for codes in table.codes)
-    if table.weights is None or kinds > _total(table):
-        return False
-    return len(
-        set(zip(*(one.tolist() for one in (*table.codes, table.labels)), strict=True))
-    ) == len(table.labels)
-
-
-def _total(table: Table) -> float:
-    return len(table.labels) if table.weights is None else math.fsum(table.weights.sum(axis=1))
+    return tree, best_cost(tree, trials or [estimated_trial(tree, costs)], costs)

@@ -7,11 +7,10 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from foldtree._core.arrays import Array
-from foldtree._core.dataset import Parts
 from foldtree._core.tolerance import TOLERANCE, first_best
 from foldtree._core.tree import Tree
 from foldtree._grow.columns.sums import joined
-from foldtree._grow.columns.table import Table
+from foldtree._learn.growers import Source
 from foldtree._predict.stops import stops_of_parts
 from foldtree._prune.estimates import estimated_errors
 from foldtree._prune.gains import critical_costs, gains_of
@@ -21,8 +20,11 @@ from foldtree._prune.outline import Outline, outline_of
 CONFIDENCE: Final = 0.25
 """C4.5's, for the pessimistic count of errors."""
 
-_PRICE_OF_SIZE: Final = 0.005
-"""The accuracy that a tree must gain to be e times as large: 0.35 points for twice the leaves."""
+_PRICE_OF_SIZE: Final = 0.004
+"""The accuracy that a tree must gain to be e times as large: 0.28 points for twice the leaves."""
+
+_HIGHEST_PRICE: Final = 0.02
+"""As a share of a single leaf's errors, so that a rare label is still worth some leaves."""
 
 _SMOOTHING: Final = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1]) / 25
 """Neighbouring costs give nearly the same trees, so a lone peak among their scores is luck."""
@@ -44,17 +46,16 @@ def leaf_costs(total: float) -> Array:
     return np.append(0.0, 2 ** (np.arange(steps) / 2) / 8)
 
 
-def held_out_trial(
-    tree: Tree[Any, Any], parts: Parts, table: Table, rows: Array, costs: Array
-) -> Trial:
+def held_out_trial(tree: Tree[Any, Any], source: Source, rows: Array, costs: Array) -> Trial:
     """Try a tree on rows that it was not grown from."""
+    table = source.table
     outline, ballot, labels = outline_of(tree), table.ballot, table.labels.take(rows)
     votes = np.take(ballot.factors, labels)
     if table.weights is not None:
         votes *= joined(table.weights.take(rows, axis=1))
     position = {label: at for at, label in enumerate(ballot.labels)}
     answers = [position[node.label] for node in outline.nodes]
-    ends = node_numbers(outline, stops_of_parts(tree, parts.take(rows.data)))
+    ends = node_numbers(outline, stops_of_parts(tree, source.parts.take(rows.data)))
     saved, sizes = held_out_gains(outline, answers, ends, labels, votes)
     return _trial(outline, saved, sizes[0], costs)
 
@@ -76,9 +77,10 @@ def _trial(outline: Outline, saved: list[float], votes: float, costs: Array) -> 
     return Trial(is_kept @ np.array(saved), 1 + is_kept @ np.array(added), votes)
 
 
-def best_cost(trials: Iterable[Trial], costs: Array) -> float:
+def best_cost(tree: Tree[Any, Any], trials: Iterable[Trial], costs: Array) -> float:
     """Give the cost whose trees are most accurate for their size. A tie goes to the smaller."""
     saved, leaves, votes = zip(*trials, strict=True)
-    scores = sum(saved) / sum(votes) - _PRICE_OF_SIZE * np.log(np.mean(leaves, axis=0))
+    price = min(_PRICE_OF_SIZE, _HIGHEST_PRICE * estimated_errors(tree, None) / tree.votes.total)
+    scores = sum(saved) / sum(votes) - price * np.log(np.mean(leaves, axis=0))
     smoothed = np.convolve(np.pad(scores, len(_SMOOTHING) // 2, "edge"), _SMOOTHING, "valid")
     return float(costs[-1 - first_best(smoothed[::-1].tolist(), 1)])

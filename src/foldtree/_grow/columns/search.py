@@ -77,7 +77,7 @@ def search(
     This moves `orders` down to the present level, in place, because a copy would double its memory.
     """
     slot_count = frontier.tallies.shape[1]
-    has_limits = options.min_leaf > 1 or options.side_share or options.charge
+    has_limits = options.min_leaf > 1 or options.side_share or options.is_charged
     is_plain = table.weights is None and table.ballot.is_even and not has_limits
 
     def offers(block: Sequence[int]) -> Offers:

@@ -41,6 +41,10 @@ class Table:
     """Along the axes (part, row), or `None` if every weight is 1."""
     ballot: Ballot[Any]
 
+    def total(self) -> float:
+        """Add up the weights."""
+        return len(self.labels) if self.weights is None else float(joined(self.weights.sum(axis=1)))
+
     def take(self, rows: Array) -> Table:
         """Keep these rows, in this order. Codes and class weights keep their meaning."""
         return evolve(
