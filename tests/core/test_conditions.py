@@ -57,7 +57,7 @@ def test_an_intersection_means_both(first, second):
 def test_a_merged_path_has_one_condition_for_each_feature():
     path = [
         ft.Between("y", 1, None),
-        ft.OneOf("x", "ab"),
+        ft.OneOf("x", ("a", "b")),
         ft.Between("y", None, 3),
         ft.OneOf("x", "b"),
     ]

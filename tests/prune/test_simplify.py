@@ -53,7 +53,7 @@ def test_siblings_merge_in_value_order_with_missing_and_votes():
 
 def test_sibling_subtrees_that_answer_alike_merge():
     def tree(*groups):
-        return split_of(*((ft.OneOf("kind", values), below) for values, below in groups))
+        return split_of(*((ft.OneOf("kind", tuple(values)), below) for values, below in groups))
 
     def asks(a, b):
         return cut_at(5, leaf_of(a=a), leaf_of(b=b))
@@ -71,7 +71,7 @@ def test_a_threshold_between_leaves_that_agree_goes():
 
 def test_a_second_question_stays_where_its_fallback_matters():
     inner = split_of((ft.OneOf("x", "q"), leaf_of(a=1)), (ft.OneOf("x", "r"), leaf_of(b=4)))
-    tree = split_of((ft.OneOf("x", "p"), leaf_of(a=9)), (ft.OneOf("x", "qrs"), inner))
+    tree = split_of((ft.OneOf("x", "p"), leaf_of(a=9)), (ft.OneOf("x", tuple("qrs")), inner))
     assert ft.simplify(tree) is tree
 
 

@@ -133,7 +133,7 @@ def test_an_enum_of_mixed_values_loads_as_those():
 
 
 def one_of(*groups):
-    return split(*((ft.OneOf("x", group), leaf(a=1)) for group in groups))
+    return split(*((ft.OneOf("x", tuple(group)), leaf(a=1)) for group in groups))
 
 
 @pytest.mark.parametrize(

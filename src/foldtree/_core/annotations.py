@@ -21,6 +21,7 @@ MISFIT: Final = object()
 """What `fitted` gives for a value that the annotation does not allow."""
 
 _PLAIN_CLASSES: Final = frozenset({str, bool, int, float, Decimal, date, datetime})
+_UNRESTRICTED: Final = (Any, Hashable, typing.Hashable, Final, object)
 
 
 @final
@@ -75,7 +76,7 @@ def allowed_by(annotation: object, place: str) -> Allowed:
             seen.add(id(alias))
         elif hasattr(form, "__supertype__"):
             pending.append(form.__supertype__)
-        elif form in (Any, Hashable, typing.Hashable, Final, object) or isinstance(form, TypeVar):
+        elif any(form is one for one in _UNRESTRICTED) or isinstance(form, TypeVar):
             return ANYTHING
         elif isinstance(cls := NoneType if form is None else origin or form, type):
             classes.append(cls)

@@ -29,6 +29,12 @@ def amount(name: str, value: object) -> float:
     raise DataError(f"{name} must be a finite number of at least 0, not {describe(value)}.")
 
 
+def check_callable(name: str, value: object) -> None:
+    """Refuse an option that should be a function."""
+    if not callable(value):
+        raise DataError(f"{name} must be a function, not {describe(value)}.")
+
+
 def one_of(name: str, value: S, choices: Collection[str]) -> S:
     """Give the option back if it is among the choices, or refuse it."""
     if not isinstance(value, str) or value not in choices:

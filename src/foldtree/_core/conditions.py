@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from decimal import Context, FloatOperation, localcontext
 from enum import Enum
 from typing import Any, TypeAlias, assert_never, final
 
 from attrs import field, frozen
 
+from foldtree._core.errors import DataError, describe
 from foldtree._core.values import Bound, Value
 from foldtree._core.words import either, show_name, show_value
 
 
 def _as_tuple(values: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple(values)
+    """A lone text is one value, not its letters."""
+    if not hasattr(values, "__iter__"):
+        raise DataError(f"OneOf takes a tuple of values, not {describe(values)}.")
+    return (values,) if isinstance(values, str) else tuple(values)
 
 
 @final
@@ -117,6 +122,9 @@ def holds(condition: Condition, value: Any) -> bool:
             return (condition.above is None or value > condition.above) and (
                 condition.at_most is None or value <= condition.at_most
             )
+        except FloatOperation:  # A float and a Decimal compare exactly, whatever is trapped.
+            with localcontext(Context(traps=[])):
+                return holds(condition, value)
         except (TypeError, ArithmeticError):
             return False
     return isinstance(condition, OneOf) and any(same(value, one) for one in condition.values)
@@ -152,8 +160,9 @@ def intersect(first: Condition, second: Condition) -> Condition | None:
 
 
 def _passing(values: tuple[Value, ...], condition: Condition) -> list[Value]:
-    if isinstance(condition, OneOf) and not any(
-        isinstance(one, Enum) for one in (*values[:1], *condition.values[:1])
+    # Only between an Enum member and a plain value is a match more than equality.
+    if isinstance(condition, OneOf) and (
+        len({isinstance(one, Enum) for one in (*values[:1], *condition.values[:1])}) < 2
     ):
         return list(filter(frozenset(condition.values).__contains__, values))
     return [value for value in values if holds(condition, value)]

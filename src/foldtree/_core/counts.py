@@ -34,7 +34,7 @@ class Counts(Generic[L_co]):
 
     def __init__(self, weights: Mapping[L_co, float] | Iterable[tuple[L_co, float]] = ()) -> None:
         summed: dict[L_co, float] = {}
-        for label, weight in weights.items() if isinstance(weights, Mapping) else weights:
+        for label, weight in _pairs(weights):
             if weight := amount(f"The weight of {describe(label)}", weight):
                 summed[label] = summed.get(label, 0.0) + weight
         try:
@@ -93,6 +93,19 @@ class Counts(Generic[L_co]):
     def __repr__(self) -> str:
         pairs = (f"{label!r}: {repr(weight).removesuffix('.0')}" for label, weight in self.items())
         return f"Counts({{{', '.join(pairs)}}})"
+
+
+def _pairs(weights: Any) -> list[tuple[Any, object]]:
+    """Read a mapping, anything else with `items`, such as other counts, or plain pairs."""
+    try:
+        given = weights.items() if hasattr(weights, "items") else weights
+        pairs = [(label, weight) for label, weight in given]
+        dict(pairs)  # Every label must hash.
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"Counts takes a weight for each label, such as {{'yes': 2}}, not {describe(weights)}."
+        ) from error
+    return pairs
 
 
 class _ZeroByDefault(dict[L, float]):

@@ -64,7 +64,7 @@ class Dataset(Sequence[Sample[X_co, L_co]], Generic[X_co, L_co]):
     @overload
     def __getitem__(self, index: slice) -> Dataset[X_co, L_co]: ...
     def __getitem__(self, index: int | slice) -> Sample[X_co, L_co] | Dataset[X_co, L_co]:
-        rows = range(len(self))[index]
+        rows = rows_at(index, len(self))
         return select(self, rows) if isinstance(rows, range) else next(iter(select(self, [rows])))
 
     def __eq__(self, other: object) -> bool:
@@ -118,6 +118,16 @@ class Parts:
             None if self.weights is None else take(self.weights, rows),
             tuple(take(self.records, rows)) if isinstance(self.records, tuple) else self.records,
         )
+
+
+def rows_at(index: int | slice, size: int) -> int | range:
+    """Give the row or rows that an index means, failing with the errors that any sequence gives."""
+    try:
+        return range(size)[index]
+    except IndexError:
+        raise IndexError(f"There is no row {index} among {size:,}.") from None
+    except TypeError:
+        raise TypeError(f"An index is a row number or a slice, not {describe(index)}.") from None
 
 
 def take(column: Column, rows: Sequence[int]) -> Column:

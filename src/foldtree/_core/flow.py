@@ -7,6 +7,8 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar, final
 
 from attrs import frozen
 
+from foldtree._core.checks import check_callable
+
 T = TypeVar("T")
 R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
@@ -24,6 +26,7 @@ class Flow(Generic[T_co]):
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **options: P.kwargs
     ) -> Flow[R]:
         """Call `function` with the value first, and carry its result on."""
+        check_callable("The step given to then", function)
         return Flow(function(self.value, *args, **options))
 
 

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from operator import attrgetter
-from typing import Any, TypeAlias, TypeVar, final
+from typing import Any, Final, TypeAlias, TypeVar, final
 
 import attrs
 
@@ -16,6 +16,9 @@ K = TypeVar("K")
 
 Row: TypeAlias = Mapping[str, object]
 """The record type of data that has no class."""
+
+MAX_ABSENT: Final = 100_000_000
+"""An absent key takes a cell too, so records that each bring new keys cost their number squared."""
 
 
 @final
@@ -29,6 +32,9 @@ class FrozenRow(Mapping[K, object]):
 
     def __getitem__(self, key: K) -> object:
         return self._cells[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._cells
 
     def __iter__(self) -> Iterator[K]:
         return iter(self._cells)
@@ -91,6 +97,11 @@ def columns_of(records: Sequence[Any]) -> dict[str, tuple[object, ...]]:
     if not all(type(key) is str for key in keys):
         rows = [_with_text_keys(row, position) for position, row in enumerate(rows)]
         keys = dict.fromkeys(chain.from_iterable(rows))
+    if (absent := len(rows) * len(keys) - sum(map(len, rows))) > MAX_ABSENT:
+        raise DataError(
+            f"The {len(rows):,} records have {len(keys):,} different keys, which leaves {absent:,}"
+            f" cells empty, and the limit is {MAX_ABSENT:,}. Keep only the common keys."
+        )
     return {key: tuple(map(dict.get, rows, repeat(key))) for key in keys}
 
 

@@ -7,6 +7,7 @@ from typing import Any, Generic, Never, TypeAlias, TypeVar, final
 
 from attrs import frozen
 
+from foldtree._core.checks import check_callable
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
@@ -116,6 +117,8 @@ def fold(
     >>> ft.fold(ft.build(ft.golf()), leaf=lambda _: 1, split=lambda _, sizes: 1 + sum(sizes))
     8
     """
+    check_callable("leaf", leaf)
+    check_callable("split", split)
 
     def combine(node: Tree[X, L], results: tuple[R, ...]) -> R:
         return split(node, results) if isinstance(node, Split) else leaf(node)

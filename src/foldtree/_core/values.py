@@ -1,10 +1,11 @@
 """What a single value is: missing or not, of which kind, and where it sorts."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from typing import Any, Final, Literal, TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -95,9 +96,15 @@ def in_order(values: Iterable[T]) -> list[T]:
     listed: list[Any] = list(values)
     present = [value for value in listed if value is not None]
     if present and isinstance(present[0], Enum):
-        place = {member: at for at, member in enumerate(type(present[0]).__members__.values())}
+        place = _places(type(present[0]))
         # A combination of flags is a member that the class doesn't list.
         present.sort(key=lambda one: (0, place[one]) if one in place else (1, one.value))
     else:
         present.sort()
     return present + [value for value in listed if value is None]
+
+
+@lru_cache(maxsize=64)  # Sorting two members must not cost a pass over thousands.
+def _places(cls: type[Enum]) -> Mapping[Enum, int]:
+    """Number an Enum's members. An alias names a member again, and doesn't move it."""
+    return {member: at for at, member in enumerate(dict.fromkeys(cls.__members__.values()))}

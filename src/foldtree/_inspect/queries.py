@@ -34,7 +34,7 @@ def where(
             raise DataError(
                 f"where wants {describe(given)} for {describe(feature)}. Give a single value."
             )
-        column = _values_of(parts, feature)
+        column = _values_of(parts, feature, "The mapping")
         rows = [row for row in rows if same(column[row], value)]
     return dataset_of(parts.take(rows))
 
@@ -63,6 +63,6 @@ def partition(
     return {value: dataset_of(parts.take(groups[value])) for value in in_order(groups)}
 
 
-def _values_of(parts: Parts, feature: str | int) -> list[Value | None]:
-    column = parts.column(feature, "feature") if len(parts.labels) else ()
+def _values_of(parts: Parts, feature: str | int, place: str = "The argument") -> list[Value | None]:
+    column = parts.column(feature, place) if len(parts.labels) else ()
     return unify(column, f"Feature {describe(feature)}", "Convert the values to one kind.")[1]

@@ -22,4 +22,4 @@ def depth(tree: AnyTree) -> int:
     >>> ft.depth(ft.build(ft.golf()))
     2
     """
-    return fold(tree, leaf=lambda _: 0, split=lambda _, below: 1 + max(below))
+    return fold(tree, leaf=lambda _: 0, split=lambda _, below: 1 + max(below, default=0))

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar, final, overload
 from attrs import evolve, frozen
 
 from foldtree._core.arrays import Array
+from foldtree._core.dataset import rows_at
 from foldtree._core.errors import describe
 from foldtree._core.frames import Frame
 from foldtree._core.samples import Sample
@@ -65,7 +66,7 @@ class Predictions(Sequence[Prediction[L_co]], Generic[L_co]):
     @overload
     def __getitem__(self, index: slice) -> Predictions[L_co]: ...
     def __getitem__(self, index: int | slice) -> Prediction[L_co] | Predictions[L_co]:
-        stops, rows = self._stops, range(len(self))[index]
+        stops, rows = self._stops, rows_at(index, len(self))
         if isinstance(rows, int):
             return stops.stations[int(stops.at[rows])].outcome(stops.unseen.get(rows))
         unseen = {at: stops.unseen[row] for at, row in enumerate(rows) if row in stops.unseen}

@@ -1,6 +1,6 @@
 """Pruning by the errors that a tree's own counts lead one to expect."""
 
-from numbers import Real
+from contextlib import suppress
 from typing import TypeVar
 
 from foldtree._core.checks import amount, whole_number
@@ -52,12 +52,13 @@ def prune(
 def _checked_confidence(confidence: object) -> float | None:
     if confidence is None:
         return None
-    if not isinstance(confidence, Real) or not 0 < float(confidence) <= 0.5:
-        raise DataError(
-            f"confidence must be over 0 and at most 0.5, not {describe(confidence)}."
-            " A lower one prunes more, and None counts the training errors as they are."
-        )
-    return float(confidence)
+    with suppress(DataError):  # The refusal below says more.
+        if 0 < (share := amount("confidence", confidence)) <= 0.5:
+            return share
+    raise DataError(
+        f"confidence must be over 0 and at most 0.5, not {describe(confidence)}."
+        " A lower one prunes more, and None counts the training errors as they are."
+    )
 
 
 def _warn_if_normalised(outline: Outline) -> None:

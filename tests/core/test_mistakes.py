@@ -1,0 +1,65 @@
+"""A wrong argument gets a message about that argument."""
+
+from enum import Enum
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import foldtree as ft
+from tests.examples import column, leaf
+
+GOLF = ft.golf()
+TREE = ft.build(GOLF)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: ft.fold(TREE, leaf=1, split=max), "leaf must be a function, not 1"),
+        (lambda: ft.fold(leaf(a=1), leaf=id, split=None), "split must be a function"),
+        (lambda: ft.flow(GOLF).then(TREE), "then must be a function, not Split"),
+        (lambda: ft.Counts(["yes", "no"]), "a weight for each label"),
+        (lambda: ft.Counts(3), "a weight for each label"),
+        (lambda: ft.Counts([([], 1)]), "a weight for each label"),
+        (lambda: ft.OneOf("x", 3), "a tuple of values, not 3"),
+        (lambda: ft.prune(TREE, confidence=10**400), "confidence must be"),
+        (lambda: ft.prune(TREE, confidence=-(10**400)), "confidence must be"),
+        (lambda: ft.from_json(ft.to_json(TREE), label_type=np.array([0, 1])), "not a type"),
+        (lambda: ft.where(GOLF, {"outlok": "sunny"}), "The mapping names 'outlok'"),
+    ],
+)
+def test_refusal(call, words):
+    with pytest.raises(ft.DataError, match=words):
+        call()
+
+
+@pytest.mark.parametrize("rows", [GOLF, ft.predict_many(TREE, GOLF)], ids=type)
+def test_a_wrong_index(rows):
+    with pytest.raises(IndexError, match="no row 14 among 14"):
+        rows[14]
+    with pytest.raises(TypeError, match="row number or a slice, not 'outlook'"):
+        rows["outlook"]
+
+
+def test_counts_take_anything_with_items():
+    assert ft.Counts(TREE.counts) == TREE.counts
+    assert ft.Counts(pd.Series(["no", "no", "ok"]).value_counts()) == ft.Counts({"no": 2, "ok": 1})
+
+
+def test_a_lone_category_is_not_its_letters():
+    assert ft.OneOf("outlook", "sunny").values == ("sunny",)
+
+
+def test_a_split_with_no_branches_has_a_depth():
+    assert ft.depth(ft.Split("x", (), TREE.label, TREE.counts, TREE.votes)) == 1
+
+
+def test_an_alias_does_not_move_a_member_in_label_order():
+    class Level(Enum):
+        LOW = 1
+        HIGH = 2
+        DEFAULT = LOW
+
+    tree = ft.build(column([0, 0], [Level.HIGH, Level.LOW]))
+    assert (tree.label, tree.counts.labels) == (Level.LOW, (Level.LOW, Level.HIGH))
