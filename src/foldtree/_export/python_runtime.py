@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
-from decimal import Decimal
+from decimal import Context, Decimal, FloatOperation, localcontext
 from enum import Enum
 from typing import Any
 
@@ -67,5 +67,8 @@ def _within(value: Any, *, above: Any = None, at_most: Any = None) -> bool:
         return False
     try:
         return (above is None or value > above) and (at_most is None or value <= at_most)
+    except FloatOperation:  # A float and a Decimal compare exactly, whatever is trapped.
+        with localcontext(Context(traps=[])):
+            return _within(value, above=above, at_most=at_most)
     except (TypeError, ArithmeticError):
         return False

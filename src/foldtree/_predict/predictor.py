@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, final
 
-from foldtree._core.records import reader_for
 from foldtree._core.tree import AnyTree, Tree, checked
 from foldtree._predict.results import Prediction
 from foldtree._predict.stations import Station, walk
-from foldtree._predict.walk import Query
+from foldtree._predict.walk import Query, reader_of
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -36,7 +35,7 @@ class Predictor:
     def __call__(self, record: object) -> Prediction[Any]:
         cls, read = self._reader
         if type(record) is not cls:
-            _, read = self._reader = type(record), reader_for(type(record))
+            _, read = self._reader = type(record), reader_of(type(record))
         station, value = walk(self._root, record, read)
         return station.result or station.outcome(value)
 

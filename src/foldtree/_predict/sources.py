@@ -1,6 +1,9 @@
 """Walking whatever holds many records: a frame, a dataset or any iterable."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Final
+
+import numpy as np
 
 from foldtree._core.dataset import Dataset, parts_of
 from foldtree._core.errors import DataError, describe, warn
@@ -8,6 +11,9 @@ from foldtree._core.frames import is_frame, open_frame
 from foldtree._core.samples import Sample
 from foldtree._core.tree import AnyTree, Split, checked
 from foldtree._predict.stops import Stops, stops_of_columns, stops_of_parts, stops_of_records
+
+_NAMELESS: Final = frozenset(map(id, (tuple, list, np.ndarray, np.void)))
+"""The classes of rows that hold values by position. A user's class need not hash, hence `id`."""
 
 
 def stops_of(tree: AnyTree, data: object, *, warns: bool = True) -> Stops:
@@ -34,7 +40,19 @@ def stops_of(tree: AnyTree, data: object, *, warns: bool = True) -> Stops:
             "Expected a frame, a dataset or an iterable of records with named features, not a"
             f" {type(data).__name__}. Use predict for one record."
         )
-    return stops_of_records(tree, (one.features if type(one) is Sample else one for one in data))
+    return stops_of_records(tree, _records_in(data, warns=warns))
+
+
+def _records_in(items: Iterable[object], *, warns: bool) -> Iterator[object]:
+    for position, item in enumerate(items):
+        record = item.features if type(item) is Sample else item
+        if warns and id(type(record)) in _NAMELESS:
+            warn(
+                f"Record {position} is {describe(record)}, whose features have no names, so they"
+                " are all missing. Use an attrs class, a dataclass, a NamedTuple or a mapping."
+            )
+            warns = False
+        yield record
 
 
 def tested_features(tree: AnyTree) -> set[str]:

@@ -9,10 +9,10 @@ from attrs import frozen
 
 from foldtree._core.arrays import Array
 from foldtree._core.dataset import Column, Parts
-from foldtree._core.records import reader_for
 from foldtree._core.tree import AnyTree, Split, checked
 from foldtree._predict.readings import NO_BRANCH, Reading
 from foldtree._predict.stations import Station, walk
+from foldtree._predict.walk import reader_of
 
 _FEW_ROWS: Final = 12
 """Up to this many, walking each row in Python is quicker than dividing an array."""
@@ -49,12 +49,15 @@ def level_order(root: Station) -> list[Station]:
 
 def stops_of_records(tree: AnyTree, records: Iterable[object]) -> Stops:
     """Walk records one by one, which reads fewer fields than turning them into columns would."""
-    root, readers = Station(checked(tree)), cache(reader_for)
+    root = Station(checked(tree))
+    # By identity, since a class need not hash. Holding the class keeps its id from being reused.
+    readers: dict[int, tuple[type, Callable[[Any, str, None], object]]] = {}
     numbers: dict[Station, int] = {}
     at, unseen = [], {}
     for row, record in enumerate(records):
-        cls: Any = type(record)
-        station, value = walk(root, record, readers(cls))
+        if (known := readers.get(id(cls := type(record)))) is None:
+            known = readers[id(cls)] = cls, reader_of(cls)
+        station, value = walk(root, record, known[1])
         at.append(numbers.setdefault(station, len(numbers)))
         if value is not None:
             unseen[row] = value

@@ -8,6 +8,7 @@ from foldtree._core.conditions import Condition
 from foldtree._core.errors import describe
 from foldtree._core.records import reader_for
 from foldtree._core.routing import first_taker
+from foldtree._core.samples import Sample
 from foldtree._core.tree import Split, Tree, checked, conditions_of
 from foldtree._core.values import kind_of, plain
 from foldtree._predict.results import Missing, Predicted, Prediction, Unseen
@@ -34,7 +35,7 @@ def predict(tree: Tree[X, L], record: X | Query) -> Prediction[L]:
     >>> ft.predict(tree, {"outlook": "sunny"})  # doctest: +ELLIPSIS
     Missing(feature='windy', fallback=True, counts=Counts({False: 2, True: 3}), path=(...))
     """
-    node, read = checked(tree), reader_for(type(record))
+    node, read = checked(tree), reader_of(type(record))
     path: list[Condition] = []
     while isinstance(node, Split):
         value = feature_of(record, node.feature, read)
@@ -44,6 +45,16 @@ def predict(tree: Tree[X, L], record: X | Query) -> Prediction[L]:
         path.append(node.branches[position].condition)
         node = node.branches[position].tree
     return Predicted(node.label, node.counts, tuple(path))
+
+
+def reader_of(cls: type) -> Callable[[Any, str, None], object]:
+    """Give `reader_for` a class of any kind. A sample stands for its record."""
+    if cls is Sample:
+        return lambda one, name, absent: reader_for(type(one.features))(one.features, name, absent)
+    try:
+        return reader_for(cls)
+    except Exception:
+        return getattr  # A class that breaks when it is looked at may still have attributes.
 
 
 def feature_of(record: object, name: str, read: Callable[[Any, str, None], object]) -> object:
