@@ -6,10 +6,11 @@ import sys
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 from typing import Final
 
 from foldtree._core.errors import DataError, describe
-from foldtree._core.values import Value, kind_of
+from foldtree._core.values import Kind, Value, kind_of
 from foldtree._export.runnable import held, own_value
 
 MAX_DIGITS: Final = 1_000
@@ -21,10 +22,15 @@ def in_a_column(value: object) -> Value:
     """Give an Enum member as its value, or as its name if its class's values share no column."""
     if not isinstance(value, Enum):
         return held(value)
-    kinds = {kind_of(own_value(member)) for member in (value, *type(value))}
     own = own_value(value)
+    kinds = _kinds_of_members(type(value)) | {kind_of(own)}
     is_one_kind = (len(kinds) == 1 and None not in kinds) or kinds == {"int", "float"}
     return own if is_one_kind and own is not None else value.name
+
+
+@lru_cache(maxsize=64)  # Each member of a large Enum asks the same question.
+def _kinds_of_members(cls: type[Enum]) -> frozenset[Kind | None]:
+    return frozenset(kind_of(own_value(member)) for member in cls)
 
 
 def checked_text(text: str) -> str:

@@ -3,13 +3,28 @@
 A *table* holds the most that a subtree can gain with 0, 1, 2... leaves beyond its first.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from foldtree._core.arrays import Array
 from foldtree._core.tolerance import TOLERANCE, first_best
 from foldtree._prune.outline import Outline, leaf_count
+
+
+class _Pair(NamedTuple):
+    """Two groups of siblings, and how many leaves the later gets in each entry of their table."""
+
+    earlier: _Plan
+    later: _Plan
+    shares: Array
+
+
+_Plan: TypeAlias = _Pair | int | None
+"""Who gets some leaves: two groups, one split, or nobody."""
 
 
 def best_within(
@@ -27,25 +42,25 @@ def best_within(
         return list(keep)
     room = _room_below(outline, keep, max_leaves)
     tables: dict[int, Array] = {}
-    shares: dict[int, list[tuple[int, Array]]] = {}
+    plans: dict[int, _Plan] = {}
     for at in reversed(room):
         added, slack = len(outline.children[at]) - 1, TOLERANCE * outline.nodes[at].votes.total
-        table, shares[at] = np.array([gains[at] - leaf_cost * added]), []
-        for child in filter(room.__contains__, outline.children[at]):
-            table, share = _combined(table, tables.pop(child), room[at] + 1, slack)
-            shares[at].append((child, share))
-        tables[at] = np.concatenate([np.full(added, -np.inf), table])
+        below = [(tables.pop(child), child) for child in outline.children[at] if child in room]
+        table, plans[at] = _all_combined(below, room[at] + 1, slack)
+        own = gains[at] - leaf_cost * added
+        tables[at] = np.concatenate([np.full(added, -np.inf), own + table[: room[at] + 1]])
         tables[at][0] = 0.0
     flags = [False] * len(keep)
-    to_spend = [(0, first_best(tables[0].tolist(), outline.nodes[0].votes.total))] if room else []
+    best = first_best(tables[0].tolist(), outline.nodes[0].votes.total) if room else 0
+    to_spend: list[tuple[_Plan, int]] = [(0, best)]
     while to_spend:
-        at, extra = to_spend.pop()
-        if extra:
-            flags[at] = True
-            extra -= len(outline.children[at]) - 1
-            for child, share in reversed(shares[at]):
-                to_spend.append((child, int(share[extra])))
-                extra -= int(share[extra])
+        plan, extra = to_spend.pop()
+        if isinstance(plan, _Pair):
+            share = int(plan.shares[extra])
+            to_spend += [(plan.earlier, extra - share), (plan.later, share)]
+        elif plan is not None and extra:
+            flags[plan] = True
+            to_spend.append((plans[plan], extra - (len(outline.children[plan]) - 1)))
     return flags
 
 
@@ -57,6 +72,19 @@ def _room_below(outline: Outline, keep: Sequence[bool], max_leaves: int) -> dict
             room[at] = left
     del room[-1]
     return room
+
+
+def _all_combined(
+    siblings: Sequence[tuple[Array, _Plan]], limit: int, slack: float
+) -> tuple[Array, _Plan]:
+    """Combine tables by halves, or a wide split would keep a long table for each branch."""
+    if len(siblings) < 2:
+        return siblings[0] if siblings else (np.zeros(1), None)
+    half = (len(siblings) + 1) // 2
+    earlier, earlier_plan = _all_combined(siblings[:half], limit, slack)
+    later, later_plan = _all_combined(siblings[half:], limit, slack)
+    table, shares = _combined(earlier, later, limit, slack)
+    return table, _Pair(earlier_plan, later_plan, shares)
 
 
 def _combined(earlier: Array, later: Array, limit: int, slack: float) -> tuple[Array, Array]:

@@ -1,11 +1,12 @@
 """CART's cost-complexity sequence."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, final, get_args
+from typing import Any, Final, Generic, Literal, TypeAlias, TypeVar, final, get_args
 
 from attrs import frozen
 
 from foldtree._core.checks import one_of
+from foldtree._core.errors import DataError
 from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.tolerance import TOLERANCE
 from foldtree._core.tree import AnyTree, Tree
@@ -19,6 +20,9 @@ X_contra = TypeVar("X_contra", contravariant=True)
 L_co = TypeVar("L_co", covariant=True)
 
 Cost: TypeAlias = Literal["gini", "entropy", "error"]
+
+MAX_BRANCHES: Final = 10_000_000
+"""Each step remakes the splits above those it cuts, so depth times steps can dwarf the tree."""
 
 
 @final
@@ -44,10 +48,11 @@ def pruning_path(tree: Tree[X, L], *, criterion: Cost = "gini") -> tuple[Pruning
     one_of("criterion", criterion, get_args(Cost))
     outline = outline_of(tree)
     gains = gains_of(outline, [_cost(node, criterion) for node in outline.nodes])
+    ties = list(_ties(outline, critical_costs(outline, gains)))
+    _check_size(outline, [splits for _, splits in ties])
     trees, total = list(outline.nodes), tree.votes.total or 1.0
     return tuple(
-        PruningStep(limit / total, _collapse(outline, trees, splits))
-        for limit, splits in _ties(outline, critical_costs(outline, gains))
+        PruningStep(limit / total, _collapse(outline, trees, splits)) for limit, splits in ties
     )
 
 
@@ -71,17 +76,35 @@ def _ties(outline: Outline, limits: Sequence[float]) -> Iterator[tuple[float, se
     yield limit, group
 
 
+def _check_size(outline: Outline, steps: Sequence[set[int]]) -> None:
+    widths, remade = list(map(len, outline.children)), 0
+    for splits in steps:
+        remade += sum(map(widths.__getitem__, _ancestors(outline, splits)))
+        if remade > MAX_BRANCHES:
+            raise DataError(
+                f"The {len(steps):,} trees of this path need over {MAX_BRANCHES:,} branches of"
+                " their own, which is the limit for pruning_path. Start from a smaller tree, such"
+                " as prune(tree, max_leaves=1000)."
+            )
+
+
+def _ancestors(outline: Outline, splits: set[int]) -> set[int]:
+    """Give the nodes that are above these splits, and not among them."""
+    found: set[int] = set()
+    for at in splits:
+        while (at := outline.parents[at]) >= 0 and at not in found and at not in splits:
+            found.add(at)
+    return found
+
+
 def _collapse(outline: Outline, trees: list[Tree[Any, Any]], splits: set[int]) -> Tree[Any, Any]:
     """Make these splits leaves in `trees`, which holds each node as it now is, and give the root.
 
     Only their ancestors are made anew, so that the steps share all the rest.
     """
-    stale: set[int] = set()
     for at in splits:
         trees[at] = as_leaf(trees[at])
-        while (at := outline.parents[at]) >= 0 and at not in stale and at not in splits:
-            stale.add(at)
-    for at in sorted(stale, reverse=True):
+    for at in sorted(_ancestors(outline, splits), reverse=True):
         below = outline.children[at]
         trees[at] = with_subtrees(trees[at], trees[below.start : below.stop])
     return trees[0]
