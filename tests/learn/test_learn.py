@@ -99,7 +99,7 @@ def test_a_feature_with_many_categories_does_not_win_by_luck():
     draw = Random(0)
     samples = [
         ft.Sample({**one.features, "zip": f"z{draw.randrange(150)}"}, one.label)
-        for one in drawn(red_or_high, noise=0.15)
+        for one in drawn(red_or_high, noise=0.2)
     ]
     assert ft.build(samples, splits="subset").feature == "zip"
     assert features_of(ft.learn(samples)) == {"hue", "u"}
@@ -158,7 +158,7 @@ def test_max_leaves_gives_the_best_pruning_of_the_grown_tree(seed, monkeypatch):
         return sum(estimated_errors(leaf, 0.25) + calls[-1][1] for leaf in ft.leaves(tree))
 
     monkeypatch.setattr(recipe, "prune", prune)
-    samples = drawn(lambda one: one["p"] + one["u"] + one["v"] + one["w"] > 1.5, seed=seed)
+    samples = drawn(lambda one: one["u"] + one["v"] + one["w"] / 3 > 1, seed=seed)
     assert size(ft.learn(samples, max_depth=4)) > 5
     for limit in range(1, 6):
         tree = ft.learn(samples, max_depth=4, max_leaves=limit)
@@ -176,7 +176,7 @@ def test_limits_and_feature_options():
 
 
 def test_the_seed_deals_the_folds():
-    samples = drawn(lambda one: one["u"] + one["v"] + one["w"] > 1, 100, noise=0.1, seed=1)
+    samples = drawn(lambda one: one["u"] + one["v"] + one["w"] / 3 > 1, 100, noise=0.15)
     assert ft.learn(samples, seed=3) == ft.learn(samples, seed=3)
     assert len({ft.learn(samples, seed=seed) for seed in range(10)}) > 1
 
