@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[0]
+EXACT_TYPE = "import typing\ntyping.assert_type(tree, ft.Tree[Day, bool])\n"
 NEEDING_EXTRAS = {
     "sql": "import foldtree as ft; ft.to_sql(ft.build(ft.golf()), dialect='sqlite')",
     "sklearn": "import foldtree.sklearn",
@@ -40,10 +41,10 @@ def test_install(source, extras, addresses, tmp_path):
     run(sys.executable, "-m", "venv", "env", folder=tmp_path)
     run(python, "-m", "pip", "install", f"foldtree{extras} @ {addresses[source]}", folder=tmp_path)
 
-    (tmp_path / "example.py").write_text(EXAMPLE, "utf-8")
-    assert run(python, "example.py", folder=tmp_path).stdout
-    strictest = ["--strict", "--disallow-any-expr", f"--python-executable={python}"]
-    run(sys.executable, "-m", "mypy", *strictest, "example.py", folder=tmp_path)
+    (tmp_path / "example.py").write_text(EXAMPLE + EXACT_TYPE, "utf-8")
+    assert "training never saw" in run(python, "example.py", folder=tmp_path).stdout
+    strict = ["--strict", f"--python-executable={python}"]
+    run(sys.executable, "-m", "mypy", *strict, "example.py", folder=tmp_path)
 
     uses = {extra: (python, "-c", code) for extra, code in NEEDING_EXTRAS.items()}
     for extra, use in (uses | {"cli": (command, "--help")}).items():
