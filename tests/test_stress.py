@@ -29,7 +29,7 @@ def from_columns(**columns):
 def many_rows():
     x, z = np.random.default_rng(0).normal(size=(2, 20_000)).round(2)
     samples = from_columns(x=x, z=z, y=(x > 0.5) ^ (z > 1))
-    return ft.learn(samples), samples
+    return ft.build(samples), samples
 
 
 def many_features():
@@ -71,6 +71,14 @@ def many_levels():
 def case(request):
     """A tree, and samples that it labels without error."""
     return request.param()
+
+
+def test_learn_finds_the_useful_feature_among_many_features_and_categories():
+    rng = np.random.default_rng(0)
+    noise = {f"f{at}": rng.random(600) < 0.5 for at in range(100)}
+    x = np.arange(600) // 200 % 3
+    samples = from_columns(**noise, code=[f"c{at % 200}" for at in range(600)], x=x, y=x == 1)
+    assert list(ft.importances(ft.learn(samples))) == ["x"]
 
 
 def test_every_way_to_predict_is_right(case):
