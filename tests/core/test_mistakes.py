@@ -63,3 +63,11 @@ def test_an_alias_does_not_move_a_member_in_label_order():
 
     tree = ft.build(column([0, 0], [Level.HIGH, Level.LOW]))
     assert (tree.label, tree.counts.labels) == (Level.LOW, (Level.LOW, Level.HIGH))
+
+
+@pytest.mark.parametrize("name", ["models/", "\ud800.json"], ids=ascii)
+def test_a_path_that_no_file_can_have(name, tmp_path):
+    for call in (lambda path: ft.save(TREE, path), ft.load):
+        with pytest.raises(ft.DataError, match="Expected the path of a file"):
+            call(f"{tmp_path}/{name}")
+    assert not list(tmp_path.iterdir())

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Final, TypeAlias, TypeVar, overload
 from uuid import uuid4
 
 from foldtree._core.errors import DataError, ModelError, describe
@@ -25,6 +26,9 @@ X = TypeVar("X")
 L = TypeVar("L")
 
 FilePath: TypeAlias = str | os.PathLike[str]
+
+# A folder's name ends in a slash. The surrogates that are left out stand for a name's raw bytes.
+_NOT_A_FILE: Final = re.compile("[\0\n\ud800-\udc7f\udd00-\udfff]|/$")
 
 
 def save(tree: AnyTree, path: FilePath) -> None:
@@ -97,7 +101,7 @@ def load(
 
 def _checked(path: object) -> str:
     name = os.fsdecode(path) if isinstance(path, str | os.PathLike) else ""
-    if not name or "\0" in name or "\n" in name:
+    if not name or _NOT_A_FILE.search(name):
         raise DataError(
             f"Expected the path of a file, not {describe(path)}. For text, use to_json and"
             " from_json."
