@@ -16,7 +16,6 @@ from foldtree._core.unfold import unfold
 X = TypeVar("X")
 L = TypeVar("L")
 R = TypeVar("R")
-T = TypeVar("T")
 X_contra = TypeVar("X_contra", contravariant=True)
 L_co = TypeVar("L_co", covariant=True)
 

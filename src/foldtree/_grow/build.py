@@ -79,9 +79,8 @@ def build(
 
 def _grown(parts: Parts, options: Options, progress: Progress) -> Tree[Any, Any]:
     is_small = len(parts.labels) * len(parts.columns) <= _SMALL_TABLE
-    if options.engine == "records" or callable(options.criterion):
-        return grow(*prepare(parts, options), progress)
-    if options.engine == "auto" and is_small:
+    suits_records = is_small or callable(options.criterion)
+    if options.engine == "records" or (options.engine == "auto" and suits_records):
         return grow(*prepare(parts, options), progress)
     # Imported here, so that a small job never loads NumPy.
     from foldtree._grow.columns.grow import grow_tree

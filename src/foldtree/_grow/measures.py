@@ -16,7 +16,7 @@ from foldtree._core.samples import Sample
 from foldtree._core.targets import checked_labels, weighed
 from foldtree._grow.choice import NO_SPLIT
 from foldtree._grow.options import Criterion, Names, Options, Splits, feature_names
-from foldtree._grow.records.grow import best_offer, impurity
+from foldtree._grow.records.search import best_offer
 from foldtree._grow.records.task import prepare
 
 L = TypeVar("L")
@@ -114,7 +114,7 @@ def _measure(
     offer = best_offer(examples, tally, name, task)
     unit = unit if criterion in ("entropy", "gain_ratio") else 1.0
     drop = 0.0 if offer.gain == NO_SPLIT else offer.gain
-    return impurity(tally, task) / unit, drop / unit, offer.spread / unit
+    return task.impurity(tally) / unit, drop / unit, offer.spread / unit
 
 
 def _counted(labels: Iterable[L]) -> Counts[L]:

@@ -8,14 +8,17 @@ from foldtree._core.values import Bound, Value
 from foldtree._grow.thresholds import threshold
 
 Question: TypeAlias = tuple[Condition, ...]
+"""The condition of each branch. All are about one feature."""
+
 MissingSide: TypeAlias = Literal["low", "high"] | None
 
 
 def at_threshold(feature: str, low: Bound, high: Bound, missing: MissingSide) -> Question:
     """Ask on which side of the gap between `low` and `high` a value lies."""
     cut = threshold(low, high)
-    return Between(feature, None, cut, missing == "low"), Between(
-        feature, cut, None, missing == "high"
+    return (
+        Between(feature, above=None, at_most=cut, missing=missing == "low"),
+        Between(feature, above=cut, at_most=None, missing=missing == "high"),
     )
 
 

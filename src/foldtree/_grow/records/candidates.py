@@ -1,27 +1,19 @@
 """Every way to divide one feature's values, listed in the order that breaks ties."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
-from operator import add
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from toolz import groupby
 
 from foldtree._core.tolerance import first_best, lowest_tie
 from foldtree._grow.choice import SUBSET_ORDERS, share_step
 from foldtree._grow.questions import Question, at_threshold, in_group, is_missing
-
-Tally: TypeAlias = tuple[float, ...]
-"""The weight of each label, in label order."""
-
-Tallies: TypeAlias = Mapping[Any, Tally]
-"""The tally of each value of a feature, in value order. `None`, for missing, is last."""
+from foldtree._grow.records.tallies import Tallies, Tally, cuts, plus, total
 
 
 class Candidate(NamedTuple):
-    """A possible split. Only the winner's question is ever put into words."""
+    """A possible split: the tally of each branch, and a way to make its question if it wins."""
 
     sides: Sequence[Tally]
     question: Callable[[], Question]
@@ -31,15 +23,15 @@ def by_threshold(feature: str, tallies: Tallies) -> Iterator[Candidate]:
     """Cut between each two neighbours, with missing on either side; then set missing apart."""
     values = [value for value in tallies if value is not None]
     missing = tallies.get(None)
-    for at, (low, high) in enumerate(_cuts([tallies[value] for value in values])):
+    for at, (low, high) in enumerate(cuts([tallies[value] for value in values])):
         ask = partial(at_threshold, feature, values[at], values[at + 1])
         if missing is None:
             yield Candidate((low, high), partial(ask, None))
         else:
-            yield Candidate((_plus(low, missing), high), partial(ask, "low"))
-            yield Candidate((low, _plus(high, missing)), partial(ask, "high"))
+            yield Candidate((plus(low, missing), high), partial(ask, "low"))
+            yield Candidate((low, plus(high, missing)), partial(ask, "high"))
     if missing is not None and values:
-        present = total([tallies[value] for value in values])
+        present = total(tallies[value] for value in values)
         yield Candidate((present, missing), partial(is_missing, feature))
 
 
@@ -50,7 +42,7 @@ def by_value(feature: str, tallies: Tallies, min_leaf: float) -> Iterator[Candid
     enough = lowest_tie(min_leaf)
     groups = groupby(lambda value: value if weights[value] >= enough else heaviest, tallies)
     if len(groups) > 1:
-        sides = [total([tallies[value] for value in group]) for group in groups.values()]
+        sides = [total(tallies[value] for value in group) for group in groups.values()]
         yield Candidate(sides, lambda: tuple(in_group(feature, one) for one in groups.values()))
 
 
@@ -65,16 +57,11 @@ def by_subset(feature: str, tallies: Tallies) -> Iterator[Candidate]:
         groups = groupby(lambda value: value in chosen, tallies)
         return tuple(in_group(feature, group) for group in groups.values())
 
-    for label in _leading_labels(total(list(tallies.values()))):
+    for label in _leading_labels(total(tallies.values())):
         shares = {value: share_step(tally[label], sum(tally)) for value, tally in tallies.items()}
         order = sorted(tallies, key=shares.__getitem__)
-        for size, sides in enumerate(_cuts([tallies[value] for value in order]), start=1):
+        for size, sides in enumerate(cuts([tallies[value] for value in order]), start=1):
             yield Candidate(sides, partial(question, order, size))
-
-
-def total(tallies: Sequence[Tally]) -> Tally:
-    """Add tallies, label by label."""
-    return tuple(map(math.fsum, zip(*tallies, strict=True)))
 
 
 def _leading_labels(tally: Tally) -> list[int]:
@@ -83,14 +70,3 @@ def _leading_labels(tally: Tally) -> list[int]:
     present = [label for label, one in enumerate(tally) if one]
     present.sort(key=lambda label: -share_step(tally[label], weight))
     return present[: SUBSET_ORDERS if len(present) > 2 else 1]
-
-
-def _cuts(tallies: Sequence[Tally]) -> Iterator[tuple[Tally, Tally]]:
-    """Yield the tallies before and after each gap."""
-    before = accumulate(tallies[:-1], _plus)
-    after = reversed(list(accumulate(reversed(tallies[1:]), _plus)))
-    return zip(before, after, strict=True)
-
-
-def _plus(first: Tally, second: Tally) -> Tally:
-    return tuple(map(add, first, second))

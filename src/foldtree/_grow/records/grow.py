@@ -1,112 +1,67 @@
 """A tree is a fold over partitions: ask the best question, group by the answer, and repeat."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from toolz import groupby
 
-from foldtree._core.impurity import entropy_mass
 from foldtree._core.routing import router
-from foldtree._core.tolerance import first_best, lowest_tie
 from foldtree._core.tree import Leaf, Tree
 from foldtree._core.unfold import unfold
-from foldtree._core.values import in_order
 from foldtree._grow.ballot import node
-from foldtree._grow.choice import NO_FEATURE, NO_SPLIT, charged, least_side, may_split, pick
+from foldtree._grow.choice import may_split
 from foldtree._grow.options import Progress
 from foldtree._grow.questions import Question
-from foldtree._grow.records.candidates import (
-    Candidate,
-    Tallies,
-    Tally,
-    by_subset,
-    by_threshold,
-    by_value,
-    total,
-)
+from foldtree._grow.records.search import best_question
 from foldtree._grow.records.task import Example, Task
 
-Seed: TypeAlias = tuple[Sequence[Example], int]
-"""The examples that reach a node, and its depth."""
 
-Decision: TypeAlias = tuple[Leaf[Any], Question]
-"""What a node is as a leaf, and what it asks instead, if anything."""
+class Seed(NamedTuple):
+    """A node that is yet to grow: the examples that reach it, and how many questions they met."""
 
-
-class Offer(NamedTuple):
-    """The best split that one feature can make at a node."""
-
-    gain: float
-    spread: float
-    candidate: Candidate
+    examples: Sequence[Example]
+    depth: int
 
 
-def grow(examples: Sequence[Example], task: Task, progress: Progress) -> Tree[Any, Any]:
-    """Grow the whole tree."""
-    settled = 0
+class Decision(NamedTuple):
+    """What a node would answer as a leaf, and what it asks instead, if anything."""
 
-    def expand(seed: Seed) -> tuple[Decision, list[Seed]]:
-        nonlocal settled
-        decision, seeds = step(seed, task)
-        if not seeds:
-            settled += len(seed[0])
-            progress(settled / len(examples))
-        return decision, seeds
-
-    return unfold((examples, 0), expand, lambda decision, below: node(*decision, below))
+    leaf: Leaf[Any]
+    question: Question = ()
 
 
 def step(seed: Seed, task: Task) -> tuple[Decision, list[Seed]]:
     """Decide one node, and hand each of its branches the examples that answer that way."""
-    examples, depth = seed
-    tally = task.tally(examples)
-    leaf = task.leaf(tally)
-    is_open = may_split(len(leaf.counts), leaf.counts.total, depth, task.options)
-    question = best_question(examples, tally, task) if is_open else ()
-    if not question:
-        return (leaf, ()), []
+    leaf = task.leaf(task.tally(seed.examples))
+    if not may_split(len(leaf.counts), leaf.counts.total, seed.depth, task.options):
+        return Decision(leaf), []
+    question = best_question(seed.examples, task)
+    if question is None:
+        return Decision(leaf), []
+    groups = by_answer(seed.examples, question)
+    return Decision(leaf, question), [Seed(group, seed.depth + 1) for group in groups]
+
+
+def by_answer(examples: Sequence[Example], question: Question) -> list[list[Example]]:
+    """Partition the examples, with one group for each of the question's conditions."""
     feature, branch_for = question[0].feature, router(question)
     groups = groupby(lambda example: branch_for(example.values[feature]), examples)
-    return (leaf, question), [(groups[branch], depth + 1) for branch in range(len(question))]
+    return [groups[branch] for branch in range(len(question))]
 
 
-def best_question(examples: Sequence[Example], tally: Tally, task: Task) -> Question:
-    """Let every feature make its best offer, and take the best of those."""
-    offers = [best_offer(examples, tally, feature, task) for feature in task.features]
-    gains, spreads = [offer.gain for offer in offers], [offer.spread for offer in offers]
-    chosen = pick(gains, spreads, impurity(tally, task), task.options)
-    return () if chosen == NO_FEATURE else offers[chosen].candidate.question()
+def grow(examples: Sequence[Example], task: Task, progress: Progress) -> Tree[Any, Any]:
+    """Take steps down from the root until all are leaves, and make the nodes on the way back up."""
+    in_leaves = 0
 
+    def down(seed: Seed) -> tuple[Decision, list[Seed]]:
+        nonlocal in_leaves
+        decision, seeds = step(seed, task)
+        if not seeds:
+            in_leaves += len(seed.examples)
+            progress(in_leaves / len(examples))
+        return decision, seeds
 
-def best_offer(examples: Sequence[Example], tally: Tally, feature: str, task: Task) -> Offer:
-    """Find the split on one feature that removes the most impurity."""
-    groups = groupby(lambda example: example.values[feature], examples)
-    tallies = {value: task.tally(groups[value]) for value in in_order(groups)}
-    before, votes = task.mass(tally), sum(task.votes(tally))
-    if not (allowed := candidates(feature, tallies, task)):
-        return Offer(NO_SPLIT, 1.0, Candidate((), tuple))
-    gains = [(before - sum(map(task.mass, candidate.sides))) / votes for candidate in allowed]
-    best = allowed[first_best(gains, before / votes)]
-    sizes = [sum(task.votes(side)) for side in best.sides]
-    gain = charged(max(gains), votes, len(tallies), feature in task.ordered, task.options)
-    return Offer(gain, entropy_mass(sizes) / votes, best)
+    def up(decision: Decision, subtrees: Sequence[Tree[Any, Any]]) -> Tree[Any, Any]:
+        return node(decision.leaf, decision.question, subtrees)
 
-
-def candidates(feature: str, tallies: Tallies, task: Task) -> list[Candidate]:
-    """List the ways to divide a feature's values that leave every branch heavy enough."""
-    if feature in task.ordered:
-        least = least_side(sum(task.votes(total(list(tallies.values())))), task.options)
-        ways = by_threshold(feature, tallies)
-        if least:
-            ways = (one for one in ways if min(map(sum, map(task.votes, one.sides))) >= least)
-    elif task.options.splits == "subset":
-        ways = by_subset(feature, tallies)
-    else:
-        ways = by_value(feature, tallies, task.options.min_leaf)
-    lightest = lowest_tie(task.options.min_leaf)
-    return [one for one in ways if min(map(sum, one.sides)) >= lightest]
-
-
-def impurity(tally: Tally, task: Task) -> float:
-    """Measure how mixed a node's votes are."""
-    return task.mass(tally) / sum(task.votes(tally))
+    return unfold(Seed(examples, depth=0), down, up)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 from numbers import Real
 from operator import mul
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 from toolz import groupby
 
-from foldtree._core.counts import ordered_counts
+from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.dataset import Parts
 from foldtree._core.errors import DataError, describe
 from foldtree._core.impurity import entropy_mass, gini_mass
@@ -20,7 +20,7 @@ from foldtree._core.values import in_order
 from foldtree._grow.ballot import Ballot, ballot_for
 from foldtree._grow.features import feature_values, is_ordered, usable_columns
 from foldtree._grow.options import Options
-from foldtree._grow.records.candidates import Tally
+from foldtree._grow.records.tallies import Tally
 
 
 class Example(NamedTuple):
@@ -53,20 +53,22 @@ class Task:
         """Apply the class weights."""
         return tally if self.ballot.is_even else tuple(map(mul, tally, self.ballot.factors))
 
+    def size(self, tally: Tally) -> float:
+        """Add up a tally's votes."""
+        return sum(self.votes(tally))
+
+    def impurity(self, tally: Tally) -> float:
+        """Measure how mixed a tally's votes are."""
+        return self.mass(tally) / self.size(tally)
+
     def mass(self, tally: Tally) -> float:
-        """Give the impurity of a tally's votes, times their total."""
+        """Give impurity times size, which is the form that adds up over a split's branches."""
         votes, criterion = self.votes(tally), self.options.criterion
         if isinstance(criterion, str):
             return float((gini_mass if criterion == "gini" else entropy_mass)(votes))
-        labels = tuple(label for label, vote in zip(self.ballot.labels, votes, strict=True) if vote)
+        labels = tuple(compress(self.ballot.labels, votes))
         counts = ordered_counts(labels, tuple(filter(None, votes)))
-        impurity: object = criterion(counts)
-        if not isinstance(impurity, Real) or not math.isfinite(impurity):
-            raise DataError(
-                f"The criterion gave {describe(impurity)} for {describe(counts)}."
-                " It must give a finite number."
-            )
-        return float(impurity) * sum(votes)
+        return _checked_impurity(criterion(counts), counts) * sum(votes)
 
 
 def prepare(parts: Parts, options: Options) -> tuple[list[Example], Task]:
@@ -74,21 +76,18 @@ def prepare(parts: Parts, options: Options) -> tuple[list[Example], Task]:
     labels = checked_labels(parts.labels)
     position = {label: at for at, label in enumerate(in_order(set(labels)))}
     check_label_count(len(position))
-    columns = {
-        name: feature_values(name, one) for name, one in usable_columns(parts, options).items()
-    }
+    ordered, columns = set(), {}
+    for name, column in usable_columns(parts, options).items():
+        kind, columns[name] = feature_values(name, column)
+        if is_ordered(name, kind, options):
+            ordered.add(name)
     weights = repeat(1.0) if parts.weights is None else parts.weights
     examples = [
-        Example(
-            {name: values[row] for name, (_, values) in columns.items()}, position[label], weight
-        )
+        Example({name: values[row] for name, values in columns.items()}, position[label], weight)
         for row, (label, weight) in enumerate(zip(labels, weights, strict=False))
     ]
-    ordered = frozenset(
-        name for name, (kind, _) in columns.items() if is_ordered(name, kind, options)
-    )
     ballot = ballot_for(list(position), _tally(examples, len(position)), options.class_weight)
-    return examples, Task(tuple(columns), ordered, ballot, options)
+    return examples, Task(tuple(columns), frozenset(ordered), ballot, options)
 
 
 def _tally(examples: Sequence[Example], label_count: int) -> Tally:
@@ -96,3 +95,12 @@ def _tally(examples: Sequence[Example], label_count: int) -> Tally:
     for label, group in groupby(lambda example: example.label, examples).items():
         tally[label] = math.fsum([example.weight for example in group])
     return tuple(tally)
+
+
+def _checked_impurity(impurity: object, counts: Counts[object]) -> float:
+    if not isinstance(impurity, Real) or not math.isfinite(impurity):
+        raise DataError(
+            f"The criterion gave {describe(impurity)} for {describe(counts)}."
+            " It must give a finite number."
+        )
+    return float(impurity)
