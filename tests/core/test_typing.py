@@ -4,7 +4,7 @@ from tests.typing_support import check_types
 
 SNIPPET = """
 from enum import Enum
-from typing import assert_never
+from typing import Literal, assert_never
 
 from attrs import frozen
 
@@ -63,6 +63,11 @@ reveal_type(rows[0])  # is: Sample[Mapping[str, object], str]
 named = ft.predict(ft.flow(rows).then(ft.build).value, {0: 1})
 if isinstance(named, ft.Predicted):
     reveal_type(named.label)  # is: str
+
+mail: list[ft.Sample[Day, Literal["ham", "spam"]]] = []
+weights = {"spam": 2.0}
+reveal_type(ft.build(mail, class_weight={"spam": 2}).label)  # is: Literal['ham'] | Literal['spam']
+reveal_type(ft.learn(mail, class_weight=weights).label)  # is: Literal['ham'] | Literal['spam']
 
 wider: ft.Counts[object] = tree.counts
 annotated: ft.Tree[Day, Play] = tree

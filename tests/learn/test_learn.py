@@ -56,6 +56,17 @@ def test_finds_the_rule_under_the_noise(seed, weight):
     assert accuracy(tree, red_or_high) > 0.97
 
 
+@pytest.mark.parametrize("engine", ["records", "columns"])
+@pytest.mark.parametrize("lucky", [0, 299])
+def test_missing_rows_give_no_cover_to_a_threshold_that_shaves_an_end(lucky, engine):
+    present = [ft.Sample({"x": x}, x == lucky) for x in range(300)]
+    tree = ft.learn(present + [ft.Sample({"x": None}, True)] * 100, engine=engine)
+    assert [str(branch.condition) for branch in tree.branches] == [
+        "x is not missing",
+        "x is missing",
+    ]
+
+
 def test_noise_alone_mostly_gives_a_leaf():
     trees = [ft.learn(drawn(lambda _: False, noise=0.3, seed=seed)) for seed in range(5)]
     assert sorted(map(size, trees))[:4] == [1] * 4

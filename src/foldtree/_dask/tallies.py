@@ -63,7 +63,7 @@ def _summed(shape: tuple[int, int, int], positions: Array, weights: Array | None
     size = shape[0] * shape[1] * shape[2]
     if size <= DENSE_ENOUGH * len(positions):
         grid = _narrowed(tally(positions, size, weights), weights)
-        filled = grid.any(axis=0).nonzero()[0]
+        filled = np.flatnonzero(grid.any(axis=0))
         sums = grid.take(filled, axis=1)
     else:
         filled, entries = distinct(positions, size)

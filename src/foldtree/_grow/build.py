@@ -24,7 +24,7 @@ from foldtree._grow.records.task import prepare
 X = TypeVar("X")
 L = TypeVar("L")
 
-_SMALL_TABLE: Final = 200
+_SMALL_TABLE: Final = 150
 """Up to this many cells, plain Python finishes before the column engine's fixed costs are paid."""
 
 

@@ -17,7 +17,11 @@ Criterion: TypeAlias = CriterionName | Callable[[Counts[L]], float]
 Splits: TypeAlias = Literal["multiway", "subset"]
 Engine: TypeAlias = Literal["auto", "records", "columns"]
 Names: TypeAlias = Iterable[str | int]
-ClassWeight: TypeAlias = Mapping[L, float] | Literal["balanced"] | None
+ClassWeight: TypeAlias = (
+    Mapping[L, float] | Mapping[str, float] | Mapping[int, float] | Literal["balanced"] | None
+)
+"""Text and int keys are named apart, or `{"spam": 2}` would widen a `Literal` label to `str`."""
+
 Progress: TypeAlias = Callable[[float], object]
 
 

@@ -48,7 +48,7 @@ def grid_cells(features: Array, grids: Sequence[Array]) -> Cells:
     """Keep the cells that hold rows, from each feature's tallies as (part, slot, node, code)."""
     parts, slots, node_count, _ = grids[0].shape
     flat = np.concatenate([grid.reshape(parts, slots, -1) for grid in grids], axis=2)
-    filled = flat.any(axis=(0, 1)).nonzero()[0]
+    filled = np.flatnonzero(flat.any(axis=(0, 1)))
     edges = starts_of(np.repeat([grid.shape[3] for grid in grids], node_count))
     is_filled = np.zeros(flat.shape[2] + 1, np.int32)
     is_filled[filled + 1] = 1

@@ -1,6 +1,6 @@
 """The impurity of many tallies at once, and of every cut through a run of cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -76,19 +76,28 @@ def score_cuts(
         lows = [before]
         if missing is not None:
             lows.insert(0, before + missing[..., touched].repeat(lengths, axis=2))
-        for way, low_side in enumerate(lows):
-            low, high = (measure(one, factors, options) for one in (low_side, whole - low_side))
+        sides = [[measure(one, factors, options) for one in (low, whole - low)] for low in lows]
+        for way, (low, high) in enumerate(sides):
             mass = low.mass + high.mass
             mass[(high.weight <= 0).nonzero()[0]] = np.inf
             if lightest:
                 mass[(np.minimum(low.weight, high.weight) < lightest).nonzero()[0]] = np.inf
-            if least_votes is not None:
-                is_light = np.minimum(low.votes, high.votes) < least_votes[touched].repeat(lengths)
-                mass[is_light.nonzero()[0]] = np.inf
             masses[cells, way] = mass
             if len(low_votes):
                 low_votes[cells, way] = low.votes
+        if least_votes is not None:
+            is_light = _lighter_side(sides) < least_votes[touched].repeat(lengths)
+            masses[cells][is_light.nonzero()[0]] = np.inf
     return masses, low_votes
+
+
+def _lighter_side(sides: Sequence[Sequence[Measure]]) -> Array:
+    """Give the votes on each cut's lighter side. Missing rows count only where they are alone."""
+    (_, present_high), (present_low, high) = sides[0], sides[-1]
+    lighter: Array = np.minimum(
+        present_low.votes, np.where(present_high.weight > 0, present_high.votes, high.votes)
+    )
+    return lighter
 
 
 def _running_sums(

@@ -19,11 +19,18 @@ class Candidate(NamedTuple):
     question: Callable[[], Question]
 
 
-def by_threshold(feature: str, tallies: Tallies) -> Iterator[Candidate]:
-    """Cut between each two neighbours, with missing on either side; then set missing apart."""
+def by_threshold(
+    feature: str, tallies: Tallies, is_ample: Callable[[Tally], bool]
+) -> Iterator[Candidate]:
+    """Cut between each two neighbours, with missing on either side; then set missing apart.
+
+    Both sides must be ample before the missing rows join one.
+    """
     values = [value for value in tallies if value is not None]
     missing = tallies.get(None)
     for at, (low, high) in enumerate(cuts([tallies[value] for value in values])):
+        if not (is_ample(low) and is_ample(high)):
+            continue
         ask = partial(at_threshold, feature, values[at], values[at + 1])
         if missing is None:
             yield Candidate((low, high), partial(ask, None))
@@ -32,7 +39,8 @@ def by_threshold(feature: str, tallies: Tallies) -> Iterator[Candidate]:
             yield Candidate((low, plus(high, missing)), partial(ask, "high"))
     if missing is not None and values:
         present = total(tallies[value] for value in values)
-        yield Candidate((present, missing), partial(is_missing, feature))
+        if is_ample(present) and is_ample(missing):
+            yield Candidate((present, missing), partial(is_missing, feature))
 
 
 def by_value(feature: str, tallies: Tallies, min_leaf: float) -> Iterator[Candidate]:

@@ -1,6 +1,6 @@
 """Finding a node's question: each feature offers its best split, and the best offer wins."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
 from toolz import groupby
@@ -59,16 +59,10 @@ def _allowed(feature: str, tallies: Tallies, task: Task) -> list[Candidate]:
     options = task.options
     if feature in task.ordered:
         least = least_side(task.size(total(tallies.values())), options)
-        ways = _reaching(least, task.size, by_threshold(feature, tallies))
+        ways = by_threshold(feature, tallies, lambda side: not least or task.size(side) >= least)
     elif options.splits == "subset":
         ways = by_subset(feature, tallies)
     else:
         ways = by_value(feature, tallies, options.min_leaf)
-    return list(_reaching(lowest_tie(options.min_leaf), sum, ways))
-
-
-def _reaching(
-    least: float, measure: Callable[[Tally], float], ways: Iterable[Candidate]
-) -> Iterable[Candidate]:
-    """Keep the candidates whose every side measures at least so much."""
-    return (way for way in ways if min(map(measure, way.sides)) >= least) if least else ways
+    lightest = lowest_tie(options.min_leaf)
+    return [way for way in ways if not lightest or min(map(sum, way.sides)) >= lightest]
