@@ -50,7 +50,7 @@ def ballot_for(labels: Sequence[L], totals: Sequence[float], weight: ClassWeight
     return Ballot(tuple(labels), tuple(factor * scale for factor in raw), is_even=False)
 
 
-def _given_factors(labels: Sequence[object], class_weight: Mapping[object, float]) -> list[float]:
+def _given_factors(labels: Sequence[object], class_weight: Mapping[Any, float]) -> list[float]:
     factors = [1.0] * len(labels)
     for key, weight in class_weight.items():
         place = f"class_weight[{describe(key)}]"
