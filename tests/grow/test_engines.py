@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import foldtree as ft
 from foldtree._core.tree import conditions_of, nodes
-from foldtree._grow.columns import scoring, search, workers
+from foldtree._grow.columns import orders, scoring, search, workers
 from tests.strategies import options, problems
 
 CRITERIA_AND_SPLITS = [("gini", "multiway"), ("entropy", "subset"), ("gain_ratio", "subset")]
@@ -63,8 +63,8 @@ def test_the_tuning_for_large_tables_changes_nothing(seed, monkeypatch):
     monkeypatch.setattr(scoring, "_SLAB", 50)
     monkeypatch.setattr(scoring, "_NARROWEST_SLAB", 1 + seed)
     monkeypatch.setattr(search, "_BLOCK", 100)
-    monkeypatch.setattr(search, "_SMALL_GRID", 10_000 * (seed % 2))
-    monkeypatch.setattr(workers, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(orders, "_SMALL_GRID", 10_000 * (seed % 2))
+    monkeypatch.setattr(workers, "_FEWEST_CELLS", 0)
     criterion, splits = CRITERIA_AND_SPLITS[seed % 3]
     assert_engines_agree(varied_table(seed), criterion=criterion, splits=splits)
 

@@ -43,7 +43,7 @@ def _shortest_in_middle(start: Decimal, end: Decimal) -> Decimal:
     reach = _EXACT.multiply(_EXACT.subtract(end, start), _TENTH)
     # At most one multiple of the first step is in reach, and some multiple of the last always is.
     for exponent in range(reach.adjusted() + 2, reach.adjusted() - 1, -1):
-        rounded = _EXACT.quantize(middle, Decimal((0, (1,), exponent)))
+        rounded = _EXACT.quantize(middle, _EXACT.scaleb(1, exponent))
         if rounded.is_finite() and _EXACT.subtract(rounded, middle).copy_abs() <= reach:
             return rounded
     return start

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.arrays import Array
-from foldtree._grow.columns.runs import spans, starts_of
+from foldtree._grow.columns.runs import lengths_of, spans, starts_of
 from foldtree._grow.columns.sums import tally, weights_at
 
 Tallies: TypeAlias = Callable[[int, int], Array]
@@ -101,6 +101,8 @@ def sorted_cells(lineup: Lineup, slot_count: int, *, skip_runs: bool) -> Cells:
 
     def tallies(first: int, stop: int) -> Array:
         rows, width = slice(bounds[first], bounds[stop]), stop - first
+        if slot_count == 2 and lineup.weights is None:
+            return _two_counts(slots[rows], bounds[first : stop + 1] - bounds[first])
         keys = is_start[rows].cumsum()
         keys += np.multiply(slots[rows], width, dtype=np.intp) - 1
         weights = None if lineup.weights is None else lineup.weights[:, rows]
@@ -112,6 +114,17 @@ def sorted_cells(lineup: Lineup, slot_count: int, *, skip_runs: bool) -> Cells:
         missing = _tally_spans(lineup, slot_count, firsts, (edges[1:] - firsts) * has_missing)
     features, nodes = lineup.features.repeat(node_count), np.arange(len(edges) - 1) % node_count
     return Cells(features, nodes, starts, codes, bounds, tallies, missing)
+
+
+def _two_counts(slots: Array, bounds: Array) -> Array:
+    """Count slots 0 and 1 between bounds, for which one running sum is enough."""
+    ones = np.empty(len(slots) + 1, np.int32)
+    ones[0], ones[1:] = 0, slots
+    ones.cumsum(dtype=np.int32, out=ones)
+    counts = np.empty((1, 2, len(bounds) - 1), np.intp)
+    counts[0, 1] = lengths_of(ones.take(bounds))
+    np.subtract(lengths_of(bounds), counts[0, 1], out=counts[0, 0])
+    return counts
 
 
 def _ends_in_tie(codes: Array, edges: Array) -> Array:

@@ -10,7 +10,7 @@ from foldtree._grow.choice import pick
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.offers import Answers, Offers
 from foldtree._grow.columns.runs import DENSE_ENOUGH, lengths_of, places_of, spans, starts_of
-from foldtree._grow.columns.scoring import measure
+from foldtree._grow.columns.sides import measure
 from foldtree._grow.options import Options
 
 

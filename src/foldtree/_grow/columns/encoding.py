@@ -15,7 +15,7 @@ from foldtree._core.dataset import Column
 from foldtree._core.errors import DataError
 from foldtree._core.kinds import LARGEST_EXACT_INT
 from foldtree._core.values import Kind, in_order, kind_of
-from foldtree._grow.columns.runs import DENSE_ENOUGH, distinct
+from foldtree._grow.columns.runs import DENSE_ENOUGH, distinct, rising_order
 
 Unify: TypeAlias = Callable[[Iterable[object]], tuple[Kind | None, list[Any]]]
 """Gives the kind of some values and their one spelling, or refuses them in the caller's words."""
@@ -107,7 +107,7 @@ def _ranks(numbers: Array) -> tuple[int, Array]:
         if (span := int(numbers.max()) - int(least) + 1) <= DENSE_ENOUGH * len(numbers):
             used, places = distinct((numbers - least).astype(np.intp, copy=False), span)
             return len(used), places.astype(_code_type(len(used)))
-    order = numbers.argsort()
+    order = rising_order(numbers)
     rising = numbers.take(order)
     steps = (rising[1:] != rising[:-1]).cumsum(dtype=np.int32)
     size = 1 + int(steps[-1:].sum())

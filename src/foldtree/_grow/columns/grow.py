@@ -8,12 +8,13 @@ import numpy as np
 from foldtree._core.tree import Tree
 from foldtree._grow.columns.assemble import Level, assemble
 from foldtree._grow.columns.census import frontier_of, open_nodes, take_census
+from foldtree._grow.columns.crowd import gather
 from foldtree._grow.columns.decisions import decide, descend, together
+from foldtree._grow.columns.orders import sorted_orders
 from foldtree._grow.columns.runs import places_of, spans
-from foldtree._grow.columns.search import gather, search, sorted_orders
+from foldtree._grow.columns.search import search
 from foldtree._grow.columns.sums import weights_at
 from foldtree._grow.columns.table import Table
-from foldtree._grow.columns.workers import Run, workers
 from foldtree._grow.options import Options, Progress
 
 
@@ -26,19 +27,17 @@ def grow_trees(
     table: Table, sizes: Sequence[int], options: Options, progress: Progress
 ) -> list[Tree[Any, Any]]:
     """Grow a tree from each run of rows. Growing small ones together spreads the cost of calls."""
-    with workers(len(table.labels), len(table.features)) as run:
-        levels = _levels(table, sizes, options, progress, run)
-    trees = assemble(levels, table.features, table.ballot)
+    trees = assemble(_levels(table, sizes, options, progress), table.features, table.ballot)
     progress(1.0)
     return trees
 
 
 def _levels(
-    table: Table, sizes: Sequence[int], options: Options, progress: Progress, run: Run
+    table: Table, sizes: Sequence[int], options: Options, progress: Progress
 ) -> list[Level]:
     missing_codes = np.array([feature.size for feature in table.features])
     is_ordered = np.array([feature.is_ordered for feature in table.features])
-    orders = sorted_orders(table, run)
+    orders = sorted_orders(table)
     levels: list[Level] = []
     # Each node's turn is its place among its siblings. Roots count as siblings.
     rows, turns = np.arange(len(table.labels)), np.arange(len(sizes))
@@ -54,7 +53,7 @@ def _levels(
             opened = opened.take(np.lexsort([parents.take(opened), turns.take(opened)]))
             frontier = frontier_of(census, opened, table.ballot)
             crowd = gather(rows, nodes, slots, opened, turns, len(table.labels))
-            offers = search(orders, table, crowd, frontier, options, run)
+            offers = search(orders, table, crowd, frontier, options)
             decisions = decide(offers, frontier, opened, options)
         levels.append((census, decisions))
         rows, nodes = descend(

@@ -10,7 +10,8 @@ from foldtree._grow.choice import NO_SPLIT, SUBSET_ORDERS, charged, least_side, 
 from foldtree._grow.columns.cells import Cells
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.runs import first_in_each, lengths_of
-from foldtree._grow.columns.scoring import Measure, at_nodes, first_least, measure, score_cuts
+from foldtree._grow.columns.scoring import at_nodes, first_least, score_cuts
+from foldtree._grow.columns.sides import Measure, measure
 from foldtree._grow.columns.sums import joined
 from foldtree._grow.options import Options
 

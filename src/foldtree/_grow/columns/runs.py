@@ -68,4 +68,17 @@ def stable_order(keys: Array, size: int) -> Array:
         if len(order := order.compress(order >= 0)) == len(keys):
             return order
     order = stable_order(keys & 0xFFFF, 2**16)
-    return order.take(stable_order((keys >> 16).take(order), (size >> 16) + 1))
+    return order.take(stable_order((keys >> 16).take(order), (size - 1 >> 16) + 1))
+
+
+def rising_order(numbers: Array) -> Array:
+    """Sort the positions of any numbers but NaN.
+
+    A radix sort on a 32-bit scale leaves next to nothing for the exact sort that follows it.
+    Together they take a third of the time of `argsort` on some processors, and about as long on
+    others. A scale that infinity or an outlier spoils costs time, and nothing else.
+    """
+    with np.errstate(all="ignore"):
+        above = np.subtract(numbers, numbers.min(), dtype=np.float64)
+        order = stable_order((above * ((2**32 - 1) / above.max())).astype(np.uint32), 2**32)
+    return order.take(numbers.take(order).argsort(kind="stable"))

@@ -1,43 +1,29 @@
-"""The impurity of many tallies at once, and of every cut through a run of cells."""
+"""Scoring every cut through runs of cells, a slab at a time."""
 
-from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple
+from collections.abc import Iterator
+from typing import Final
 
 import numpy as np
 
 from foldtree._core.arrays import Array
-from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.tolerance import TOLERANCE, lowest_tie
 from foldtree._grow.columns.cells import Tallies
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.runs import first_in_each, lengths_of
-from foldtree._grow.columns.sums import joined
+from foldtree._grow.columns.sides import (
+    Sides,
+    Slab,
+    counted_sides,
+    has_quick_squares,
+    measured_sides,
+)
 from foldtree._grow.options import Options
 
-_SLAB: Final = 2**16
+_SLAB: Final = 2**17
 """How many weights are scored together: few enough to stay in the processor's cache."""
 
 _NARROWEST_SLAB: Final = 1024
 """With very many labels, fewer cells than this would spend the time on calls."""
-
-
-class Measure(NamedTuple):
-    """The weight, votes and impurity mass of each of some tallies."""
-
-    weight: Array
-    votes: Array
-    mass: Array
-
-
-def measure(tallies: Array, factors: Array | None, options: Options) -> Measure:
-    """Measure tallies. The mass of an empty one is NaN, so callers silence NumPy and mask it."""
-    weights = joined(tallies)
-    weight = weights[0] + weights[1] if len(weights) == 2 else weights.sum(axis=0)
-    votes = weights if factors is None else weights * factors
-    total = weight if factors is None else votes.sum(axis=0)
-    if options.criterion == "gini":
-        return Measure(weight, total, gini_mass(votes))
-    return Measure(weight, total, entropy_mass(votes, np.log1p))
 
 
 def at_nodes(frontier: Frontier, nodes: Array) -> Frontier:
@@ -70,13 +56,12 @@ def score_cuts(
     masses = np.empty((starts[-1], ways))
     low_votes = np.empty((starts[-1] * (options.criterion == "gain_ratio"), ways))
     lightest = lowest_tie(options.min_leaf)
+    is_counted = has_quick_squares(runs, options)
     for cells, touched, lengths, before in _running_sums(tallies, starts, runs.tallies):
-        whole = runs.tallies[..., touched].repeat(lengths, axis=2)
-        factors = None if runs.factors is None else runs.factors[:, touched].repeat(lengths, axis=1)
-        lows = [before]
-        if missing is not None:
-            lows.insert(0, before + missing[..., touched].repeat(lengths, axis=2))
-        sides = [[measure(one, factors, options) for one in (low, whole - low)] for low in lows]
+        factors = None if runs.factors is None else runs.factors[:, touched]
+        gaps = None if missing is None else missing[..., touched]
+        slab = Slab(before, lengths, runs.tallies[..., touched], gaps)
+        sides = counted_sides(slab) if is_counted else measured_sides(slab, factors, options)
         for way, (low, high) in enumerate(sides):
             mass = low.mass + high.mass
             mass[(high.weight <= 0).nonzero()[0]] = np.inf
@@ -91,7 +76,7 @@ def score_cuts(
     return masses, low_votes
 
 
-def _lighter_side(sides: Sequence[Sequence[Measure]]) -> Array:
+def _lighter_side(sides: Sides) -> Array:
     """Give the votes on each cut's lighter side. Missing rows count only where they are alone."""
     (_, present_high), (present_low, high) = sides[0], sides[-1]
     lighter: Array = np.minimum(

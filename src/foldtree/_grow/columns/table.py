@@ -15,7 +15,7 @@ from foldtree._core.targets import check_label_count, label_values, missing_labe
 from foldtree._grow.ballot import Ballot, ballot_for
 from foldtree._grow.columns.encoding import Ranks, ranked
 from foldtree._grow.columns.sums import exact_parts, joined, tally, weights_at
-from foldtree._grow.columns.workers import workers
+from foldtree._grow.columns.workers import each
 from foldtree._grow.features import feature_values, is_ordered, usable_columns
 from foldtree._grow.options import Options
 
@@ -69,8 +69,12 @@ def encode(parts: Parts, options: Options) -> Table:
         weights = exact_parts(np.fromiter(parts.weights, np.float64, len(parts.weights)))
     totals = joined(tally(labels.codes, labels.size, weights)).tolist()
     columns = usable_columns(parts, options)
-    with workers(len(labels.codes), len(columns)) as run:
-        ranks = run(lambda name: ranked(columns[name], partial(feature_values, name)), columns)
+    ranks = each(
+        lambda name: ranked(columns[name], partial(feature_values, name)),
+        columns,
+        rows=len(labels.codes),
+        features=len(columns),
+    )
     features = tuple(
         Feature(name, is_ordered(name, one.kind, options), one.size, one.decode)
         for name, one in zip(columns, ranks, strict=True)
