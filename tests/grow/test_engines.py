@@ -10,8 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import foldtree as ft
+from foldtree._core import threads
 from foldtree._core.tree import conditions_of, nodes
-from foldtree._grow.columns import orders, scoring, search, workers
+from foldtree._grow.columns import orders, scoring, search
+from foldtree._grow.columns.runs import rising_order
 from tests.strategies import options, problems
 
 CRITERIA_AND_SPLITS = [("gini", "multiway"), ("entropy", "subset"), ("gain_ratio", "subset")]
@@ -64,7 +66,7 @@ def test_the_tuning_for_large_tables_changes_nothing(seed, monkeypatch):
     monkeypatch.setattr(scoring, "_NARROWEST_SLAB", 1 + seed)
     monkeypatch.setattr(search, "_BLOCK", 100)
     monkeypatch.setattr(orders, "_SMALL_GRID", 10_000 * (seed % 2))
-    monkeypatch.setattr(workers, "_FEWEST_CELLS", 0)
+    monkeypatch.setattr(threads, "_FEWEST_CELLS", 0)
     criterion, splits = CRITERIA_AND_SPLITS[seed % 3]
     assert_engines_agree(varied_table(seed), criterion=criterion, splits=splits)
 
@@ -84,6 +86,22 @@ def test_more_values_than_sixteen_bits_hold(repeats):
     tree = ft.build(ft.from_frame(frame, label="y"))
     cuts = [conditions_of(one)[0].at_most for one in nodes(tree) if isinstance(one, ft.Split)]
     assert cuts == [66_000, 300]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        [2.5, 2.5],
+        [1.0, math.inf, 0.5, -math.inf, 0.75],
+        [1.7e308, 5e-324, 0.0, -1.7e308, -5e-324],
+        [1e-320, 5e-324, 0.0],
+        [2**63 - 1, 2**63 - 2, -(2**63), 2**53 + 1, 2**53],
+        [2**64 - 1, 2**64 - 2, 0],
+    ],
+)
+def test_sorting_is_exact_where_no_scale_tells_numbers_apart(numbers):
+    array = np.array(numbers, np.uint64 if numbers[0] == 2**64 - 1 else None)
+    assert array.take(rising_order(array)).tolist() == sorted(numbers)
 
 
 def test_a_feature_with_very_many_categories_below_the_root():

@@ -14,9 +14,11 @@ from attrs import frozen
 from hypothesis import given, settings
 
 import foldtree as ft
+from foldtree._core import threads
 from foldtree._core.dataset import Parts, dataset_of
 from foldtree._predict.stations import Station
 from tests.examples import chain, column, table
+from tests.grow.test_engines import varied_table
 from tests.pruning_support import cut_at, leaf_of
 from tests.strategies import Colour, trees_with_queries
 
@@ -30,6 +32,18 @@ def assert_as_predict(tree, data, records):
     assert list(many) == expected
     assert [many[at] for at in range(0, len(many), 7)] == expected[::7]
     assert many.best_guesses == tuple(map(ft.best_guess, expected))
+
+
+def test_threads_change_no_result(monkeypatch):
+    monkeypatch.setattr(threads, "_FEWEST_CELLS", 0)
+    tree = ft.build(varied_table(5), max_depth=6)
+    rows = [dict(sample.features) for sample in varied_table(5)] * MANY
+    rows += [{**row, name: value} for row in rows[:600] for name in row for value in (None, "new")]
+    frame = pd.DataFrame(rows, dtype=object)
+    assert_as_predict(tree, frame, rows)
+    many = ft.predict_many(tree, frame)
+    assert set(map(type, many)) == {ft.Predicted, ft.Unseen, ft.Missing}
+    assert pickle.loads(pickle.dumps(many)) == many
 
 
 def columns_of(rows):

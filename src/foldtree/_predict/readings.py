@@ -83,7 +83,7 @@ class Reading:
         if isinstance(column := self.packed, Numbers) and (
             sides := _two_sides(column, station.node, rows)
         ):
-            low, high = rows.compress(sides[0]), rows.compress(sides[1])
+            low, high = (_kept(rows, side, len(column)) for side in sides)
             if len(low) + len(high) == len(rows):
                 return [(0, low), (1, high)]
             return [(0, low), (1, high), (NO_BRANCH, rows.compress(~(sides[0] | sides[1])))]
@@ -120,6 +120,11 @@ def _gathered(values: Array, rows: Array) -> Array:
         return values
     # `take` is the quicker, but would first copy the whole of a column that is not contiguous.
     return values.take(rows, mode="clip") if values.flags.c_contiguous else values[rows]
+
+
+def _kept(rows: Array, is_kept: Array, size: int) -> Array:
+    places = is_kept.nonzero()[0]
+    return places if len(rows) == size else rows.take(places, mode="clip")
 
 
 def _gaps(column: Numbers, values: Array, rows: Array) -> Array:

@@ -1,14 +1,16 @@
 """Where each of many rows ends its walk down a tree."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from typing import Any, Final
+from functools import partial
+from threading import Lock
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from attrs import frozen
 
 from foldtree._core.arrays import Array
 from foldtree._core.dataset import Column, Parts
+from foldtree._core.threads import each
 from foldtree._core.tree import AnyTree, Split, checked
 from foldtree._predict.readings import NO_BRANCH, Reading
 from foldtree._predict.stations import Station, walk
@@ -16,6 +18,9 @@ from foldtree._predict.walk import reader_of
 
 _FEW_ROWS: Final = 12
 """Up to this many, walking each row in Python is quicker than dividing an array."""
+
+_USUAL_DEPTH: Final = 4
+"""About how many cells of a row are read after the first division."""
 
 
 @frozen(eq=False)
@@ -32,7 +37,7 @@ class Stops:
 
     def spread(self, per_station: Iterable[object], dtype: type = object) -> Array:
         """Give each row the entry of its station."""
-        return np.fromiter(per_station, dtype, len(self.stations)).take(self.at)
+        return np.fromiter(per_station, dtype, len(self.stations)).take(self.at, mode="clip")
 
     def best_guesses(self) -> Array:
         """Give each row's label, in an array of objects."""
@@ -74,36 +79,67 @@ def stops_of_parts(tree: AnyTree, parts: Parts) -> Stops:
 
 def stops_of_columns(tree: AnyTree, column: Callable[[str], Column | None], size: int) -> Stops:
     """Divide the rows node by node. `column` is called once for a feature, when a row needs it."""
-    root, at = Station(checked(tree)), np.empty(size, np.intp)
+    root, lock = Station(checked(tree)), Lock()
+    readings: dict[str, Reading | None] = {}
+
+    def reading(feature: str) -> Reading | None:
+        if feature not in readings:
+            with lock:
+                if feature not in readings:
+                    readings[feature] = (
+                        None if (found := column(feature)) is None else Reading(found)
+                    )
+        return readings[feature]
+
+    # No two of the smaller groups share a station, so threads can take them from there.
+    top = _descend((root, np.arange(size)), reading, fewest=size // 2)
+    below = each(partial(_descend, reading=reading), top.waiting, rows=size, columns=_USUAL_DEPTH)
+    at = np.empty(size, np.min_scalar_type(-size - 1))
     numbers: dict[Station, int] = {}
     unseen: dict[int, object] = {}
+    for descent in (top, *below):
+        unseen.update(descent.unseen)
+        for station, rows in descent.ended:
+            at[rows] = numbers.setdefault(station, len(numbers))
+    return Stops(root, tuple(numbers), at, unseen)
 
-    @cache
-    def reading(feature: str) -> Reading | None:
-        return None if (found := column(feature)) is None else Reading(found)
+
+class _Descent(NamedTuple):
+    ended: list[tuple[Station, Array | int]]
+    unseen: dict[int, object]
+    waiting: list[tuple[Station, Array]]
+
+
+def _descend(
+    start: tuple[Station, Array], reading: Callable[[str], Reading | None], fewest: int = 0
+) -> _Descent:
+    """Send rows down from a station, but leave waiting any group of fewer than `fewest`."""
 
     def read(row: int, feature: str, absent: None) -> object:
         return absent if (found := reading(feature)) is None else found.cell(row)
 
-    waiting = [(root, np.arange(size))]
-    while waiting:
-        station, rows = waiting.pop()
+    ended, unseen, waiting = descent = _Descent([], {}, [])
+    stack = [start]
+    while stack:
+        station, rows = stack.pop()
         if not len(rows):
             continue
         if not isinstance(station.node, Split) or not (found := reading(station.node.feature)):
-            at[rows] = numbers.setdefault(station, len(numbers))
+            ended.append((station, rows))
         elif len(rows) <= _FEW_ROWS:
             for row in rows.tolist():
                 end, value = walk(station, row, read)
-                at[row] = numbers.setdefault(end, len(numbers))
+                ended.append((end, row))
                 if value is not None:
                     unseen[row] = value
+        elif len(rows) < fewest:
+            waiting.append((station, rows))
         else:
             below = station.opened()
             for branch, group in found.divide(station, rows):
                 if branch != NO_BRANCH:
-                    waiting.append((below[branch], group))
+                    stack.append((below[branch], group))
                 elif len(group):
-                    at[group] = numbers.setdefault(station, len(numbers))
+                    ended.append((station, group))
                     unseen.update(found.present(group))
-    return Stops(root, tuple(numbers), at, unseen)
+    return descent

@@ -40,8 +40,9 @@ class Cells:
 
 def count_grid(codes: Array, size: int, places: Array, count: int, weights: Array | None) -> Array:
     """Tally rows along the axes (part, place, code), for `count` places and codes up to `size`."""
-    grid = tally(places * (size + 1) + codes, count * (size + 1), weights)
-    return grid.reshape(-1, count, size + 1)
+    keys = places * (size + 1)
+    keys += codes
+    return tally(keys, count * (size + 1), weights).reshape(-1, count, size + 1)
 
 
 def grid_cells(features: Array, grids: Sequence[Array]) -> Cells:

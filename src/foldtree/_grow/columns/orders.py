@@ -10,12 +10,12 @@ from typing import Final
 import numpy as np
 
 from foldtree._core.arrays import Array
+from foldtree._core.threads import each
 from foldtree._grow.columns.cells import Lineup
 from foldtree._grow.columns.crowd import Crowd
 from foldtree._grow.columns.runs import stable_order
 from foldtree._grow.columns.sums import weights_at
 from foldtree._grow.columns.table import Table
-from foldtree._grow.columns.workers import each
 
 _SMALL_GRID: Final = 48
 """A feature is counted on a grid if its codes times the labels are at most this many."""
@@ -38,7 +38,7 @@ def sorted_orders(table: Table) -> dict[int, Array]:
         words: Array = table.codes[at].astype(np.int64) << _CODE_SHIFT | tails
         return words.take(stable_order(table.codes[at], sizes[at]))
 
-    return dict(zip(many, each(order, many, rows=len(tails), features=len(many)), strict=True))
+    return dict(zip(many, each(order, many, rows=len(tails), columns=len(many)), strict=True))
 
 
 def regrouped(order: Array, crowd: Crowd) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from toolz import groupby
 
 from foldtree._core.arrays import Array
+from foldtree._core.threads import each
 from foldtree._grow.columns.cells import Cells, count_grid, grid_cells, sorted_cells
 from foldtree._grow.columns.census import Frontier
 from foldtree._grow.columns.crowd import Crowd
@@ -14,7 +15,6 @@ from foldtree._grow.columns.offers import Offers, best_offers
 from foldtree._grow.columns.orders import lined_up, regrouped
 from foldtree._grow.columns.sums import weights_at
 from foldtree._grow.columns.table import Table
-from foldtree._grow.columns.workers import each
 from foldtree._grow.options import Options
 
 _GRID_DISCOUNT: Final = 4
@@ -47,7 +47,7 @@ def search(
 
     blocks = list(_blocks(table, orders, len(crowd.rows)))
     work = len(crowd.rows) if orders else len(crowd.rows) // _GRID_DISCOUNT
-    return each(offers, blocks, rows=work, features=len(table.features))
+    return each(offers, blocks, rows=work, columns=len(table.features))
 
 
 def _blocks(table: Table, orders: Mapping[int, Array], rows: int) -> Iterator[list[int]]:
@@ -62,7 +62,7 @@ def _on_grids(block: Sequence[int], table: Table, crowd: Crowd, slot_count: int)
     weights, node_count = weights_at(table.weights, crowd.rows), len(crowd.node_sizes)
     grids = []
     for at in block:
-        codes, size = table.codes[at].take(crowd.rows), table.features[at].size
+        codes, size = table.codes[at].take(crowd.rows, mode="clip"), table.features[at].size
         grid = count_grid(codes, size, crowd.places, slot_count * node_count, weights)
         grids.append(grid.reshape(-1, slot_count, node_count, size + 1))
     return grid_cells(np.array(block), grids)

@@ -12,10 +12,10 @@ from attrs import evolve, frozen
 from foldtree._core.arrays import Array
 from foldtree._core.dataset import Column, Parts
 from foldtree._core.targets import check_label_count, label_values, missing_label
+from foldtree._core.threads import each
 from foldtree._grow.ballot import Ballot, ballot_for
 from foldtree._grow.columns.encoding import Ranks, ranked
 from foldtree._grow.columns.sums import exact_parts, joined, tally, weights_at
-from foldtree._grow.columns.workers import each
 from foldtree._grow.features import feature_values, is_ordered, usable_columns
 from foldtree._grow.options import Options
 
@@ -73,7 +73,7 @@ def encode(parts: Parts, options: Options) -> Table:
         lambda name: ranked(columns[name], partial(feature_values, name)),
         columns,
         rows=len(labels.codes),
-        features=len(columns),
+        columns=len(columns),
     )
     features = tuple(
         Feature(name, is_ordered(name, one.kind, options), one.size, one.decode)

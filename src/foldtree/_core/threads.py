@@ -11,15 +11,15 @@ R = TypeVar("R")
 _FEWEST_CELLS: Final = 2**21
 """On less work, threads lose more in waking each other than they gain."""
 
-_FEATURES_PER_THREAD: Final = 8
+_COLUMNS_PER_THREAD: Final = 8
 """Each thread's scratch space is a few columns, so this keeps it all smaller than the table."""
 
 
-def each(function: Callable[[T], R], items: Iterable[T], *, rows: int, features: int) -> list[R]:
-    """Map a function over some items, in threads if so many rows and features are worth them."""
+def each(function: Callable[[T], R], items: Iterable[T], *, rows: int, columns: int) -> list[R]:
+    """Map a function over some items, in threads if they read enough cells to be worth it."""
     usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    threads = min(len(usable) or os.cpu_count() or 1, max(2, features // _FEATURES_PER_THREAD))
-    if rows * features < _FEWEST_CELLS or threads == 1:
+    threads = min(len(usable) or os.cpu_count() or 1, max(2, columns // _COLUMNS_PER_THREAD))
+    if rows * columns < _FEWEST_CELLS or threads == 1:
         return list(map(function, items))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
