@@ -90,14 +90,17 @@ def descend(
     `codes` has each feature's codes for all rows, and `sizes` each feature's code for missing.
     """
     splits = places_of(decisions.nodes, node_count).take(nodes)
-    going = (splits >= 0).nonzero()[0]
-    rows, splits = rows.take(going), splits.take(going)
+    if len(decisions.nodes) < node_count:
+        going = (splits >= 0).nonzero()[0]
+        rows, splits = rows.take(going), splits.take(going)
     asked = decisions.features.astype(np.min_scalar_type(len(codes))).take(splits)
+    by_feature = asked.argsort(kind="stable")
+    ends = asked.take(by_feature).searchsorted(np.arange(len(codes) + 1, dtype=asked.dtype))
     answers, lengths = decisions.answers, lengths_of(decisions.answers.starts)
     lows = answers.codes.take(answers.starts[:-1])
     replies = np.empty(len(rows), np.intp)
     for feature in set(decisions.features.tolist()):
-        at = (asked == feature).nonzero()[0]
+        at = by_feature[ends[feature] : ends[feature + 1]]
         code = codes[feature].take(rows.take(at))
         if is_ordered[feature]:
             is_high, is_missing = code > lows.take(splits.take(at)), code == sizes[feature]
