@@ -49,7 +49,9 @@ def public_api():
             yield from described(f"{module.__name__}.{name}", getattr(module, name))
     yield from described("Flow", Flow)
     for command in ("learn", "predict", "show", "evaluate", "diff"):
-        arguments = app[command].assemble_argument_collection()
+        arguments = app[command].assemble_argument_collection(
+            default_parameter=app.default_parameter
+        )
         for name in sorted({name for one in arguments if one.show for name in one.names}):
             yield f"$ foldtree {command} {name}"
 
