@@ -46,11 +46,13 @@ test-install: $(VENV)/.ready
 	$(BIN)/python -m pytest -q tests/installs.py -k "$(ONLY)"
 
 # Runs the tests on the oldest dependencies that pyproject.toml allows.
+# scikit-learn sees the column names of polars 2 only from 1.9 on, so polars is held back too.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/python -m pip install --quiet "pip>=25.1"
 	sed -n '/^dependencies/,/^all/p' pyproject.toml | grep -o '[a-z-]*\(\[[a-z,]*\]\)\?>=[0-9.]*' \
 		| sed 's/\[.*\]//; s/>=/==/' > .venv-lowest/lowest.txt
+	echo 'polars<2' >> .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/lowest.txt -e ".[all]" --group test
 	.venv-lowest/bin/python -m pytest -q -n 2 --dist loadfile
 

@@ -88,5 +88,5 @@ def _converted(cells: list[str], cls: type) -> Iterator[tuple[str, object]]:
     for cell in cells:
         try:
             yield cell, msgspec.convert(cell, cls, dec_hook=lambda made, text: made(text))
-        except (ValueError, TypeError):
+        except (msgspec.ValidationError, ValueError, TypeError):
             continue
