@@ -31,7 +31,8 @@ def addresses(tmp_path_factory):
     built = tmp_path_factory.mktemp("dist")
     run(sys.executable, "-m", "build", "--outdir", built, folder=ROOT)
     (wheel,), (sdist,) = built.glob("*.whl"), built.glob("*.tar.gz")
-    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": f"git+{ROOT.as_uri()}"}
+    git = ROOT.as_uri().replace("file://", "git+file://localhost")  # An older pip needs the host.
+    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": git}
 
 
 @pytest.mark.parametrize("extras", ["", "[all]"], ids=["bare", "all"])
