@@ -16,6 +16,7 @@ from foldtree._core.targets import weighed
 from foldtree._grow.columns.table import encode
 from foldtree._grow.options import Options
 from foldtree._learn.folds import deal, folds_of_parts, folds_of_table
+from foldtree._learn.inner_folds import inner_folds
 from tests.strategies import tables
 
 
@@ -84,3 +85,13 @@ def test_equal_rows_are_scattered_by_chance_and_not_evenly():
     pairs = np.arange(4000) // 2
     folds = deal([pairs], np.zeros(4000, np.uint8), folds=4, seed=0)
     assert 0.2 < (folds[::2] == folds[1::2]).mean() < 0.3
+
+
+@pytest.mark.parametrize(
+    ("rows", "features", "count"),
+    [(1000, 10, 30), (1000, 499, 20), (1000, 2000, 10), (5000, 10, 20), (5000, 1000, 5)],
+)
+def test_a_wide_table_gets_fewer_inner_folds(rows, features, count):
+    cells = np.random.default_rng(0).integers(0, 9, (rows, features + 1))
+    samples = ft.from_frame(pd.DataFrame(cells).add_prefix("x"), label="x0")
+    assert len(inner_folds(encode(parts_of(samples), Options()), seed=0)) == count

@@ -17,13 +17,19 @@ _MOST_DEALS: Final = 3
 _AMPLE: Final = 10_000
 """Once this many rows have been held out, more folds would cost time and change little."""
 
+_AFFORDABLE_CELLS: Final = 10_000_000
+_NEEDED: Final = 2_500
+"""Folds that read more cells in all are added only until this many rows, or all, are held out."""
+
 
 def inner_folds(table: Table, seed: int) -> list[Array]:
     """Flag the rows of each fold. There are none where folds would mislead."""
     size = len(table.labels)
     if size < FEWEST_FOR_FOLDS or _is_a_summary(table):
         return []
-    count = min(math.ceil(_AMPLE * _FOLDS / size), _MOST_DEALS * _FOLDS)
+    ample = min(math.ceil(_AMPLE * _FOLDS / size), _MOST_DEALS * _FOLDS)
+    needed = min(math.ceil(_NEEDED * _FOLDS / size), _FOLDS)
+    count = max(needed, min(ample, _AFFORDABLE_CELLS // (size * (len(table.features) + 1))))
     deals = [
         folds_of_table(table, folds=_FOLDS, seed=seed * _MOST_DEALS + deal)
         for deal in range(math.ceil(count / _FOLDS))
