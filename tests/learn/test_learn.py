@@ -12,6 +12,7 @@ import foldtree as ft
 from foldtree._core.tree import nodes, subtrees
 from foldtree._learn import learn as recipe
 from foldtree._prune.estimates import estimated_errors
+from tests.examples import asked
 from tests.grow.test_engines import varied_table
 from tests.pruning_support import prunings, size, tallied
 from tests.strategies import problems
@@ -61,7 +62,7 @@ def test_finds_the_rule_under_the_noise(seed, weight):
 def test_missing_rows_give_no_cover_to_a_threshold_that_shaves_an_end(lucky, engine):
     present = [ft.Sample({"x": x}, x == lucky) for x in range(300)]
     tree = ft.learn(present + [ft.Sample({"x": None}, True)] * 100, engine=engine)
-    assert [str(branch.condition) for branch in tree.branches] == [
+    assert asked(tree) == [
         "x is not missing",
         "x is missing",
     ]

@@ -42,8 +42,9 @@ def _is_a_summary(table: Table) -> bool:
 
     Holding such a sample out would leave only the samples that contradict it.
     """
-    kinds = math.prod(int(codes.max()) + 1 for codes in table.codes)
-    if table.weights is None or kinds > table.total():
+    if table.weights is None:
+        return False
+    if math.prod(int(codes.max()) + 1 for codes in table.codes) > table.total():
         return False
     rows = np.column_stack([*table.codes, table.labels])
     return len(np.unique(rows, axis=0)) == len(rows)

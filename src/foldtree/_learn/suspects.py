@@ -77,9 +77,9 @@ def _span(feature: Feature) -> int | None:
 
 def _repeats(codes: Array, size: int, labels: Array) -> bool:
     """Say whether each value has a label of its own, in all but one row in a hundred."""
-    if len(codes) < _FEWEST_ROWS or not 1 < size <= int(labels.max()) + 1:
+    width = int(labels.max(initial=0)) + 1
+    if len(codes) < _FEWEST_ROWS or not 1 < size <= width:
         return False
-    width = int(labels.max()) + 1
     cells = codes.astype(np.intp) * width + labels
     grid = np.bincount(cells, minlength=size * width).reshape(size, width)
     totals = grid.sum(axis=0)

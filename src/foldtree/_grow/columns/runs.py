@@ -68,7 +68,7 @@ def stable_order(keys: Array, size: int) -> Array:
         if len(order := order.compress(order >= 0)) == len(keys):
             return order
     order = stable_order(keys & 0xFFFF, 2**16)
-    return order.take(stable_order((keys >> 16).take(order), (size - 1 >> 16) + 1))
+    return order.take(stable_order((keys >> 16).take(order), ((size - 1) >> 16) + 1))
 
 
 def rising_order(numbers: Array) -> Array:
