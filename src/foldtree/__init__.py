@@ -34,7 +34,7 @@ _ON_DEMAND = {
     "_export.python": ["to_python"],
     "_export.sql": ["to_sql"],
     "_export.svg": ["to_svg"],
-    "_inspect.diff": ["Change", "Diff", "diff"],
+    "_inspect.diff": ["Change", "diff"],
     "_inspect.importances": ["importances"],
     "_inspect.rules": ["Rule", "rules"],
     "_learn.cross_validate": ["CrossValidation", "cross_validate"],
@@ -59,7 +59,7 @@ if _typing.TYPE_CHECKING:
     from foldtree._export.python import to_python
     from foldtree._export.sql import to_sql
     from foldtree._export.svg import to_svg
-    from foldtree._inspect.diff import Change, Diff, diff
+    from foldtree._inspect.diff import Change, diff
     from foldtree._inspect.importances import importances
     from foldtree._inspect.rules import Rule, rules
     from foldtree._learn.cross_validate import CrossValidation, cross_validate
@@ -98,7 +98,6 @@ __all__ = [
     "CrossValidation",
     "DataError",
     "Dataset",
-    "Diff",
     "Evaluation",
     "FoldtreeError",
     "FoldtreeWarning",

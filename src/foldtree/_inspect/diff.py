@@ -56,7 +56,7 @@ class Change(Generic[L_co]):
 class Diff(tuple[Change[L_co], ...]):
     """A tuple of changes that prints as a report, with those that involve a fallback apart.
 
-    >>> print(ft.Diff())
+    >>> print(Diff())
     The trees decide alike.
     """
 
@@ -73,7 +73,7 @@ class Diff(tuple[Change[L_co], ...]):
 
 def diff(
     old: Tree[Never, L], new: Tree[Never, L], *, on: Iterable[Sample[object, object]] | None = None
-) -> Diff[L]:
+) -> tuple[Change[L], ...]:
     """Give the disjoint regions where two trees' best guesses differ, whatever their shapes.
 
     They cover missing and every value that either tree knows. With `on`, each change counts its
