@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -116,3 +117,15 @@ def test_a_missing_extra_gets_one_line(package, extra):
     program = sys.executable, "-c", f"{code}; sys.exit(m.main())"
     done = process("show", "model.json", "--format", "sql", program=program)
     assert done.refused(package, f"[{extra}]", "pip install")
+
+
+def test_a_librarys_warning_is_not_printed_as_the_commands_own(run, monkeypatch):
+    def warning_first(path):
+        warnings.warn("a library will change", DeprecationWarning, stacklevel=1)
+        return real(path)
+
+    real = os.fstat
+    monkeypatch.setattr(os, "fstat", warning_first)
+    with pytest.warns(DeprecationWarning):
+        done = run("show", "model.json")
+    assert (done.status, done.err) == (0, "")

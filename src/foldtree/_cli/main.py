@@ -6,7 +6,8 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from foldtree._cli.terminal import say
 from foldtree._core.errors import FoldtreeError, FoldtreeWarning, needs_extra
@@ -21,7 +22,7 @@ def main() -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", FoldtreeWarning)
-            warnings.showwarning = lambda message, *_: say("warning", message)
+            warnings.showwarning = partial(_show, warnings.showwarning)
             return _run(sys.argv[1:])
     except (FoldtreeError, ImportError) as error:
         say("error", error)
@@ -36,6 +37,14 @@ def main() -> int:
             return 0
         say("error", f"Can't write the output: {error.strerror or error}.")
     return 1
+
+
+def _show(as_usual: Callable[..., None], message: Warning | str, *origin: object) -> None:
+    """Print foldtree's warnings as the command's own, and a library's as Python would."""
+    if isinstance(message, FoldtreeWarning):
+        say("warning", message)
+    else:
+        as_usual(message, *origin)
 
 
 def _run(arguments: Sequence[str]) -> int:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Final
 
 from attrs import field, frozen
@@ -104,16 +105,15 @@ def from_workbook(content: bytes, name: str, mark: str, wanted: str | None) -> b
             for one in book.sheets_metadata
             if one.visible != calamine.SheetVisibleEnum.Visible
         }
+        opened = partial(book.get_sheet_by_name, load_merged_cells=False)
         if wanted is None:
-            found = [
-                one for one in names if one not in hidden and book.get_sheet_by_name(one).height
-            ]
+            found = [one for one in names if one not in hidden and opened(one).height]
         elif not (found := matching(wanted, names)):
             fault = f" names {describe(wanted)}, which is not a sheet of {name}."
             raise DataError(Option("sheet"), f"{fault} {suggest(wanted, names)}")
         if not found:
             return b""
-        sheet = book.get_sheet_by_name(found[0])
+        sheet = opened(found[0])
         rows = sheet.to_python()
     except calamine.CalamineError as error:
         raise DataError(
