@@ -6,7 +6,7 @@ from random import Random
 
 import foldtree as ft
 from foldtree._core.conditions import answer
-from foldtree._core.words import show_name, show_value
+from foldtree._core.display import show_name, show_value
 from tests.examples import column, leaf, table
 from tests.strategies import HOSTILE_TEXT, Colour
 

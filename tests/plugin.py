@@ -1,6 +1,9 @@
 """Settings and fixtures for every test, the doctests in the source included."""
 
+import doctest
+import inspect
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,19 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def defined_in(finder, module, thing, by_name=doctest.DocTestFinder._from_module):
+    """Public names report `foldtree` as their module, so doctest would skip their examples."""
+    if inspect.isfunction(thing):
+        return inspect.unwrap(thing).__globals__ is vars(module)
+    if inspect.isclass(thing) and thing.__module__ in ("foldtree", "foldtree.regression"):
+        names = (name for name, one in vars(module).items() if one is thing)
+        return any(re.search(rf"\nclass {name}\b", inspect.getsource(module)) for name in names)
+    return by_name(finder, module, thing)
+
+
+doctest.DocTestFinder._from_module = defined_in
 
 
 @pytest.fixture(autouse=True, scope="session")

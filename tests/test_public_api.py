@@ -88,7 +88,7 @@ def test_the_public_api_is_as_listed():
 
 def test_nothing_else_looks_public():
     unlisted = {name for name in dir(foldtree) if not name.startswith("_")} - set(foldtree.__all__)
-    assert unlisted == {"dask", "regression", "sklearn"}
+    assert not unlisted
 
 
 if __name__ == "__main__":

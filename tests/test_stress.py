@@ -19,10 +19,10 @@ import pytest
 import foldtree as ft
 from foldtree import regression
 from foldtree._core.conditions import holds
+from foldtree._edit import prune as path
 from foldtree._grow import ordered
 from foldtree._grow.ordered import positions_of
 from foldtree._learn import given, monotone
-from foldtree._tree import prune as path
 from tests.examples import chain, column
 from tests.pruning_support import cut_at, leaf_of, size, split_of
 

@@ -10,17 +10,10 @@ from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, needs_extra
 from foldtree._core.samples import Row
 from foldtree._core.tree import Node, RegressionTree, Tree
-from foldtree._grow.options import (
-    ClassWeight,
-    CriterionName,
-    Names,
-    Options,
-    Progress,
-    feature_names,
-    reporter,
-)
+from foldtree._grow.options import Names, Options, Progress, feature_names, reporter
 from foldtree._grow.ordered import Ordered, orders_of
-from foldtree._grow.rules import Splits
+from foldtree._grow.split_rules import Splits
+from foldtree._targets.labels import ClassWeight, CriterionName
 
 with needs_extra("dask"):
     from dask.dataframe import DataFrame

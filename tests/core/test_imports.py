@@ -16,9 +16,9 @@ print(*sorted(name for name in loaded - sys.stdlib_module_names if not name.star
 """
 
 
-def test_a_small_job_loads_only_attrs_and_toolz():
+def test_a_small_job_loads_no_array_library():
     loaded = subprocess.check_output([sys.executable, "-c", SCRIPT], text=True).split()
-    assert loaded == ["attr", "attrs", "foldtree", "toolz"]
+    assert loaded == ["attr", "attrs", "foldtree", "lazy_loader", "toolz"]
 
 
 def test_names_that_load_on_demand_are_listed_and_others_are_absent():

@@ -13,8 +13,7 @@ from uuid import UUID
 
 import pytest
 import sqlglot
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 import foldtree as ft
 from tests import strategies
@@ -447,6 +446,6 @@ def test_overlapping_branches_are_refused():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "sqlglot", None)
-    monkeypatch.delitem(sys.modules, "foldtree._export.dialects", raising=False)
+    monkeypatch.delitem(sys.modules, "foldtree._export.code.dialects", raising=False)
     with pytest.raises(ImportError, match="'sql' extra"):
         ft.to_sql(chain(1), dialect="sqlite")

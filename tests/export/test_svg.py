@@ -2,11 +2,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import foldtree as ft
-from foldtree._export.layout import width_of, wrapped
+from foldtree._export.pictures.layout import width_of, wrapped
 from tests import strategies as some
 from tests.drawing_support import HARD_TREES, LONG, outline, squeezed
 from tests.examples import chain, column, leaf, table

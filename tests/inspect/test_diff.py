@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import foldtree as ft
-from foldtree._tree import overlay
+from foldtree._inspect import overlay
 from tests.examples import chain, column, leaf, table
 from tests.strategies import Colour
 from tests.typing_support import check_types

@@ -7,8 +7,7 @@ from multiprocessing import get_context
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import foldtree as ft
 from foldtree import regression

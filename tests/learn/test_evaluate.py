@@ -8,13 +8,12 @@ import numpy as np
 import polars as pl
 import pytest
 from attrs import asdict
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from sklearn import metrics
 from sklearn.metrics import roc_auc_score
 
 import foldtree as ft
-from foldtree._tree.evaluation import pooled
+from foldtree._score.evaluation import pooled
 from tests.examples import chain, column, table
 from tests.strategies import Colour, problems, tables
 

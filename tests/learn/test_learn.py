@@ -5,8 +5,7 @@ from random import Random
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import foldtree as ft
 from foldtree._core.tree import nodes, subtrees

@@ -2,11 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import foldtree as ft
-from foldtree._tree.pruning import pessimistic_errors
+from foldtree._edit.split_gains import pessimistic_errors
 from tests.pruning_support import chain, cut_at, leaf_of, prunings, size, tallied
 from tests.strategies import trees
 

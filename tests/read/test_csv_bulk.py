@@ -7,8 +7,7 @@ from decimal import Context, Decimal
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import foldtree as ft
 from tests.read.files import column, exactly, mentions, read, refusal

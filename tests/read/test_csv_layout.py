@@ -7,8 +7,7 @@ import zipfile
 from datetime import date
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import foldtree as ft
 from foldtree._data.csv import sources

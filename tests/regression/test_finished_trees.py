@@ -10,15 +10,14 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sklearn import metrics
 from sklearn.tree import DecisionTreeRegressor
 
 import foldtree as ft
 import foldtree.dask
 from foldtree import regression as rg
-from foldtree._tree.evaluation import regression_pooled
+from foldtree._score.evaluation import regression_pooled
 from tests.conditions_oracle import inside
 from tests.examples import chain, column
 from tests.strategies import queries, tables

@@ -13,7 +13,7 @@ import pytest
 from sklearn.base import clone
 
 import foldtree as ft
-from foldtree import regression
+from foldtree import dask, regression
 from tests.releases.second_values import PRICES, refusal, second_trees, second_values
 from tests.releases.values import BUILDS, CELLS, CLASSES, model_file, public_values
 
@@ -110,16 +110,29 @@ def test_steered_estimators_predict_and_fit_again(release):
     assert old["regressor"].get_params()["monotone"] == {0: "up"}
 
 
-def test_the_last_release_pickled_every_public_class():
-    found = set()
+def named_by(pickles):
+    """Give what some pickles name, by module and name."""
+    found = {}
 
     class Noting(pickle.Unpickler):
         def find_class(self, module, name):
-            found.add(thing := super().find_class(module, name))
-            return thing
+            return found.setdefault((module, name), super().find_class(module, name))
 
-    for one in pickles_of(RELEASES[-1]).values():
+    for one in pickles:
         Noting(io.BytesIO(one)).load()
+    return found
+
+
+def test_new_pickles_name_only_public_modules():
+    values = [*opened(RELEASES[-1]).values(), *(public_values() | second_values()).values()]
+    values += [getattr(one, name) for one in (ft, regression, dask) for name in one.__all__]
+    modules = {module for module, _ in named_by(map(pickle.dumps, values))}
+    ours = {module for module in modules if module.startswith("foldtree")}
+    assert ours == {"foldtree", "foldtree.regression", "foldtree.sklearn", "foldtree.dask"}
+
+
+def test_the_last_release_pickled_every_public_class():
+    found = set(named_by(pickles_of(RELEASES[-1]).values()).values())
     public = [getattr(module, name) for module in (ft, regression) for name in module.__all__]
     classes = {one for one in public if isinstance(one, type) and attrs.has(one)}
     assert classes - found == {ft.Split, regression.Split}  # A flat list of parts stands for these.

@@ -5,8 +5,7 @@ import pickle
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import foldtree as ft
 from foldtree import regression

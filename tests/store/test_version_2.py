@@ -10,8 +10,7 @@ from typing import TypedDict
 from uuid import UUID
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import foldtree as ft
 from foldtree import regression

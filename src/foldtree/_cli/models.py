@@ -23,17 +23,17 @@ from foldtree._cli.options import (
     check_destination,
     share_of,
 )
+from foldtree._core.display import show_name
 from foldtree._core.errors import DataError
 from foldtree._core.tree import CLASSIFICATION, REGRESSION, Node
 from foldtree._core.wording import labels_of
-from foldtree._core.words import show_name
 from foldtree._data.annotations import Allowed
 from foldtree._data.columns import Columns, columns_of, dataset_of
 from foldtree._data.csv.known import known_features, known_labels, known_rows, known_values
 from foldtree._data.csv.read import labelled_sheet, targets_in, weights_in
 from foldtree._data.csv.values import numbers_in
+from foldtree._predict.reasons import as_json
 from foldtree._store.files import load_either
-from foldtree._tree.explain import as_json
 
 ALERTED: Final = 3
 """The exit status of an audit that has alerts."""

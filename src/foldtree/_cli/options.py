@@ -10,10 +10,10 @@ from attrs import evolve, frozen
 from cyclopts import Group, Parameter, Token
 
 from foldtree._cli.tables import PARQUET, WORKBOOKS, Declared, from_parquet, from_workbook
+from foldtree._core.display import show_name
 from foldtree._core.errors import DataError, describe
 from foldtree._core.tree import CLASSIFICATION, Node
 from foldtree._core.wording import checked_probability, labels_of
-from foldtree._core.words import show_name
 from foldtree._data.csv.known import read_like
 from foldtree._data.csv.layout import sheet_of
 from foldtree._data.csv.literals import DecimalMark

@@ -8,10 +8,10 @@ import foldtree as ft
 from foldtree import regression
 from foldtree._cli.options import AS_FOUND, Data, Model, ReadingFlags, share_of
 from foldtree._cli.terminal import printable
+from foldtree._core.display import show_value
 from foldtree._core.errors import describe, warn
 from foldtree._core.results import LABELLED, PREDICTED, UNSEEN, AnyPrediction
 from foldtree._core.tree import REGRESSION
-from foldtree._core.words import show_value
 from foldtree._data.csv.known import known_rows, known_values
 from foldtree._data.csv.literals import cleaned, inert
 from foldtree._store.files import load_either

@@ -5,12 +5,12 @@ from typing import Annotated, Final, Literal, TypeAlias, assert_never
 import foldtree as ft
 from foldtree import regression
 from foldtree._cli.options import WHOLE, Model, share_of
+from foldtree._core.display import either
 from foldtree._core.errors import DataError, Option
 from foldtree._core.tree import REGRESSION, Node
 from foldtree._core.wording import label_wording
-from foldtree._core.words import either
+from foldtree._inspect.rules import sentence
 from foldtree._store.files import load_either
-from foldtree._tree.rules import sentence
 
 Format: TypeAlias = Literal["text", "rules", "svg", "dot", "mermaid", "sql", "python"]
 

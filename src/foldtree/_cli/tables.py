@@ -33,8 +33,7 @@ def from_parquet(content: bytes, name: str, mark: str) -> tuple[bytes, Declared]
     """Write a Parquet file as CSV, with `mark` in its fractions. A struct gives dotted names."""
     with needs_extra("parquet"):
         import pyarrow as pa
-        from pyarrow import csv as arrow_csv
-        from pyarrow import parquet
+        from pyarrow import csv as arrow_csv, parquet
 
     out, ordered = io.BytesIO(), dict[str, dict[str, None]]()
     try:

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias, assert_never, final
 
 from attrs import field, frozen
 
+from foldtree._core.display import either, show_name, show_value
 from foldtree._core.errors import DataError, describe
+from foldtree._core.public import public
 from foldtree._core.values import Bound, Value, kind_of, plain
-from foldtree._core.words import either, show_name, show_value
 
 
 def _as_tuple(values: Iterable[Value]) -> tuple[Value, ...]:
@@ -35,6 +36,7 @@ def _holds(self: Condition, value: object) -> bool:
         return False
 
 
+@public
 @final
 @frozen
 class OneOf:
@@ -54,6 +56,7 @@ class OneOf:
         return f"{show_name(self.feature)} is {_alternatives(self)}"
 
 
+@public
 @final
 @frozen
 class Between:
@@ -76,6 +79,7 @@ class Between:
         return _range(self, show_name(self.feature))
 
 
+@public
 @final
 @frozen
 class IsMissing:
@@ -94,6 +98,9 @@ class IsMissing:
 
 
 Condition: TypeAlias = OneOf | Between | IsMissing
+
+Question: TypeAlias = tuple[Condition, ...]
+"""The condition of each branch. All are about one feature."""
 
 
 def answer(condition: Condition) -> str:

@@ -10,6 +10,7 @@ from attrs import frozen
 
 from foldtree._core.checks import amount
 from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.public import public
 from foldtree._core.tolerance import first_best
 from foldtree._core.values import in_order
 
@@ -18,6 +19,7 @@ M = TypeVar("M")
 L_co = TypeVar("L_co", covariant=True)
 
 
+@public
 @final
 @frozen(init=False, eq=False, repr=False)
 class Counts(Generic[L_co]):
@@ -126,6 +128,7 @@ def _pairs(weights: Any) -> list[tuple[Any, object]]:
     return pairs
 
 
+@public
 class _ZeroByDefault(dict[L, float]):
     def __missing__(self, label: Hashable) -> float:
         return 0.0

@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Final, NamedTuple, TypeAlias
 
+from foldtree._core.public import public
 
+
+@public
 class Option(NamedTuple):
     """An option that a message names, kept apart so that the command can spell it as a flag.
 
@@ -52,28 +55,24 @@ def worded(message: Message, spell: Callable[[Option], str]) -> str:
     return "".join(spell(one) if isinstance(one, Option) else str(one) for one in message._parts)
 
 
+@public
 class FoldtreeError(Message, ValueError):
     """Bad input. The message names the place, the value and the remedy."""
 
-    __module__ = "foldtree"
 
-
+@public
 class DataError(FoldtreeError):
     """Bad samples, a bad data file or a bad option."""
 
-    __module__ = "foldtree"
 
-
+@public
 class ModelError(FoldtreeError):
     """A stored tree that is damaged, or that doesn't fit the types asked for."""
 
-    __module__ = "foldtree"
 
-
+@public
 class FoldtreeWarning(Message, UserWarning):
     """Input that is legal, but probably not what was meant."""
-
-    __module__ = "foldtree"
 
 
 def warn(*parts: Part) -> None:

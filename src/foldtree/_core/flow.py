@@ -8,6 +8,7 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar, final
 from attrs import frozen
 
 from foldtree._core.checks import check_callable
+from foldtree._core.public import public
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,6 +16,7 @@ T_co = TypeVar("T_co", covariant=True)
 P = ParamSpec("P")
 
 
+@public
 @final
 @frozen
 class Flow(Generic[T_co]):
@@ -30,6 +32,7 @@ class Flow(Generic[T_co]):
         return Flow(function(self.value, *args, **options))
 
 
+@public
 def flow(value: T) -> Flow[T]:
     """Start a pipeline whose every step, options included, is type-checked.
 

@@ -8,12 +8,14 @@ from foldtree._core.appended import with_appended_fields
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
+from foldtree._core.public import public
 from foldtree._core.summary import Summary
 
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
 
 
+@public
 @final
 @with_appended_fields
 @frozen
@@ -28,6 +30,7 @@ class Predicted(Generic[L_co]):
     overridden: bool = False
 
 
+@public
 @final
 @frozen
 class Unseen(Generic[L_co]):
@@ -40,6 +43,7 @@ class Unseen(Generic[L_co]):
     path: tuple[Condition, ...]
 
 
+@public
 @final
 @frozen
 class Missing(Generic[L_co]):
@@ -54,6 +58,7 @@ class Missing(Generic[L_co]):
 Prediction: TypeAlias = Predicted[L] | Unseen[L] | Missing[L]
 
 
+@public
 @final
 @frozen
 class RegressionPredicted:
@@ -65,6 +70,7 @@ class RegressionPredicted:
     leaf: int = field(default=-1, eq=False)
 
 
+@public
 @final
 @frozen
 class RegressionUnseen:
@@ -77,6 +83,7 @@ class RegressionUnseen:
     path: tuple[Condition, ...]
 
 
+@public
 @final
 @frozen
 class RegressionMissing:

@@ -10,6 +10,8 @@ from typing import Any, Generic, TypeAlias, TypeVar, final, overload
 
 from attrs import frozen
 
+from foldtree._core.public import public
+
 K = TypeVar("K")
 X = TypeVar("X")
 L = TypeVar("L")
@@ -20,6 +22,7 @@ Row: TypeAlias = Mapping[str, object]
 """The record type of data that has no class."""
 
 
+@public
 @final
 class FrozenRow(Mapping[K, object]):
     """A read-only copy of a mapping, which hashes and pickles."""
@@ -51,6 +54,7 @@ class FrozenRow(Mapping[K, object]):
         return FrozenRow, (self._cells,)
 
 
+@public
 @final
 @frozen(init=False)
 class Sample(Generic[X_co, L_co]):

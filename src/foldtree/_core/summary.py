@@ -21,6 +21,8 @@ class Summary:
     Summary(weight=2, mean=15.0, spread=5.0)
     """
 
+    __module__ = "foldtree.regression"  # As `public` would, if the name had that prefix.
+
     weight: float = 0.0
     mean: float = 0.0
     spread: float = 0.0

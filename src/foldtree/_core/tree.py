@@ -17,6 +17,7 @@ from foldtree._core.checks import check_callable
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
+from foldtree._core.public import public
 from foldtree._core.summary import Summary
 
 X = TypeVar("X")
@@ -31,7 +32,7 @@ N = TypeVar("N", bound="Node")
 
 def _picture(tree: Node) -> str:
     # Notebooks look for a method, so this one import has to point upward.
-    from foldtree._export.svg import notebook_svg
+    from foldtree._export.pictures.svg import notebook_svg
 
     return notebook_svg(cast("AnyTree", tree))  # The drawing tells the kinds apart itself.
 
@@ -80,6 +81,7 @@ def _freeze_branches(split: AnySplit) -> None:
         object.__setattr__(split, "branches", tuple(split.branches))
 
 
+@public
 @final
 @with_appended_fields
 @frozen
@@ -97,6 +99,7 @@ class Leaf(Generic[L_co]):
     _repr_svg_ = _picture
 
 
+@public
 @final
 @frozen
 class Branch(Generic[X_contra, L_co]):
@@ -106,6 +109,7 @@ class Branch(Generic[X_contra, L_co]):
     tree: Tree[X_contra, L_co]
 
 
+@public
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
 class Split(Generic[X_contra, L_co]):
@@ -130,6 +134,7 @@ class Split(Generic[X_contra, L_co]):
         return {}
 
 
+@public
 @final
 @frozen
 class RegressionLeaf:
@@ -145,6 +150,7 @@ class RegressionLeaf:
         return self.summary.mean
 
 
+@public
 @final
 @frozen
 class RegressionBranch(Generic[X_contra]):
@@ -154,6 +160,7 @@ class RegressionBranch(Generic[X_contra]):
     tree: RegressionTree[X_contra]
 
 
+@public
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
 class RegressionSplit(Generic[X_contra]):
@@ -213,6 +220,7 @@ def fold(
     leaf: Callable[[RegressionLeaf], R],
     split: Callable[[RegressionSplit[X], tuple[R, ...]], R],
 ) -> R: ...
+@public
 def fold(tree: Node, *, leaf: Callable[[Any], R], split: Callable[[Any, tuple[R, ...]], R]) -> R:
     """Reduce a tree from the leaves up. `split` gets a node and the results of its branches.
 
@@ -293,6 +301,7 @@ def subtrees(tree: Node) -> Sequence[Node]:
     return [branch.tree for branch in tree.branches] if isinstance(tree, SPLITS) else []
 
 
+@public
 def leaves(tree: Tree[Never, L]) -> tuple[Leaf[L], ...]:
     """Give the leaves, from the first branch to the last.
 
@@ -302,12 +311,14 @@ def leaves(tree: Tree[Never, L]) -> tuple[Leaf[L], ...]:
     return tuple(node for node in nodes(checked(tree)) if isinstance(node, Leaf))
 
 
+@public
 def regression_leaves(tree: RegressionTree[Never]) -> tuple[RegressionLeaf, ...]:
     """Give the leaves, from the first branch to the last."""
     found = nodes(checked_regression(tree))
     return tuple(node for node in found if isinstance(node, RegressionLeaf))
 
 
+@public
 def depth(tree: Node) -> int:
     """Count the questions on the longest path: 0 for a leaf.
 
@@ -386,6 +397,7 @@ def _own_parts(node: Node) -> _Parts:
     return node if isinstance(node, LEAVES) else (node.feature, conditions_of(node), node.summary)
 
 
+@public
 def _from_parts(parts: Iterable[_Parts]) -> Node:
     built: list[Any] = []  # All of one kind, which only the parts tell.
     for own in reversed(list(parts)):

@@ -7,12 +7,12 @@ from typing import Final, NamedTuple
 
 from foldtree._core.conditions import same
 from foldtree._core.counts import Counts
+from foldtree._core.display import counted, show_value, show_weight
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.summary import Summary
 from foldtree._core.tolerance import lowest_tie
 from foldtree._core.tree import CLASSIFICATION, REGRESSION, AnyTree, Leaf, Node, derived, nodes
 from foldtree._core.values import kind_of, plain
-from foldtree._core.words import counted, show_value, show_weight
 
 OVERRIDDEN: Final = "set by hand"
 

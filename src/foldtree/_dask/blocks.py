@@ -17,7 +17,7 @@ from foldtree._dask.source import Partitions
 from foldtree._data.columns import Column, Columns, feature_values, take
 from foldtree._data.encoding import Ranks, Unify, ranked_feature, ranked_labels
 from foldtree._data.labels import label_values
-from foldtree._grow.engine import measured
+from foldtree._grow.engine import number_outcomes
 from foldtree._kernel.dtypes import Array, Codes, Floats, Ints
 from foldtree._kernel.sums import exact_parts, rounded, sums_by
 
@@ -116,7 +116,7 @@ def _outcomes(parts: Columns, book: Codebook) -> tuple[Array, Floats | None, Flo
     weights = None if parts.weights is None else np.fromiter(parts.weights, np.float64)
     if not book.labels:
         weights = None if weights is None else weights[:, np.newaxis]
-        return measured(parts).numbers, weights, np.zeros((0, 1))
+        return number_outcomes(parts).numbers, weights, np.zeros((0, 1))
     labels = _looked_up(ranked_labels(parts.labels), book.labels, label_values, "The label")
     weights = None if weights is None else exact_parts(weights, book.units)
     return labels, weights, sums_by(labels.astype(np.intp), len(book.labels), weights)

@@ -11,21 +11,22 @@ from attrs import frozen
 from foldtree._dask.blocks import CodedBlock
 from foldtree._data.encoding import Feature
 from foldtree._grow.engine import (
-    Frames,
-    Labelled,
+    LabelOutcomes,
     Level,
-    Measured,
+    NumberOutcomes,
     Offers,
     Questions,
+    Scalings,
     Sums,
     descend,
     offers_of_entries,
 )
-from foldtree._grow.rules import Rules
-from foldtree._grow.target import Classes, Means
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Array, Codes, Floats, Ints
 from foldtree._kernel.runs import DENSE_ENOUGH, distinct, places_of, stable_order, starts_of
 from foldtree._kernel.sums import exact_parts, sums_by, units_between
+from foldtree._targets.labels import Classes
+from foldtree._targets.numbers import Means
 
 _SHARD_ENTRIES: Final = 2**21
 """About how many counts one task adds up and scores."""
@@ -43,7 +44,7 @@ class Job:
 
     features: tuple[Feature, ...]
     target: Classes[Any] | Means
-    rules: Rules
+    rules: SplitRules
     rows: int
 
     @property
@@ -104,7 +105,7 @@ class Sparse:
         nodes, codes = np.divmod(cells, self.shape[1])
         amounts, target = self.amounts.astype(np.float64, copy=False), job.target
         outcomes = (
-            Labelled(target, labels, amounts) if isinstance(target, Classes) else Sums(amounts)
+            LabelOutcomes(target, labels, amounts) if isinstance(target, Classes) else Sums(amounts)
         )
         return outcomes.level(np.arange(len(nodes)), nodes, self.shape[0]), nodes, codes
 
@@ -154,7 +155,7 @@ class Framed:
     """A regression's frame of reference at each of the nodes that some rows reach."""
 
     nodes: Ints
-    frames: Frames
+    frames: Scalings
 
 
 def framed(block: CodedBlock, places: Places, plan: Plan) -> Framed:
@@ -166,13 +167,13 @@ def framed(block: CodedBlock, places: Places, plan: Plan) -> Framed:
 def reframed(found: Sequence[Framed]) -> Framed:
     """Give the frames of the rows of several blocks together."""
     reached, nodes = np.unique(np.concatenate([one.nodes for one in found]), return_inverse=True)
-    frames = Frames(*map(np.concatenate, zip(*(one.frames for one in found), strict=True)))
-    return Framed(reached, Frames.of(nodes, len(reached), frames))
+    frames = Scalings(*map(np.concatenate, zip(*(one.frames for one in found), strict=True)))
+    return Framed(reached, Scalings.of(nodes, len(reached), frames))
 
 
-def _measured(block: CodedBlock, places: Places) -> Measured:
+def _measured(block: CodedBlock, places: Places) -> NumberOutcomes:
     weights = None if block.weights is None else block.weights[:, 0]
-    return Measured(block.outcomes, weights).take(places.rows.astype(np.intp))
+    return NumberOutcomes(block.outcomes, weights).take(places.rows.astype(np.intp))
 
 
 def _entries(

@@ -34,9 +34,11 @@ from foldtree._data.encoding import Feature
 from foldtree._grow.engine import Level, Questions, Summaries, chosen, stacked
 from foldtree._grow.options import Options, Progress
 from foldtree._grow.ordered import relisted
-from foldtree._grow.rules import Rules
-from foldtree._grow.target import Classes, Means, Target, classes_of
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Ints
+from foldtree._targets.labels import Classes, classes_of
+from foldtree._targets.numbers import Means
+from foldtree._targets.target import Target
 
 
 def grow(source: Partitions, options: Options, max_bins: int, progress: Progress) -> Any:
@@ -123,7 +125,7 @@ def _scored(
 
 
 def _decided(
-    batches: Sequence[Sequence[Lazy[Scored]]], level: Level, depth: int, rules: Rules
+    batches: Sequence[Sequence[Lazy[Scored]]], level: Level, depth: int, rules: SplitRules
 ) -> Iterator[tuple[Ints, Questions]]:
     """Choose for one batch of nodes at a time, while the other offers wait on the workers."""
     opened = np.flatnonzero(level.is_open(depth, rules))

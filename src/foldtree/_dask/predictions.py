@@ -17,14 +17,14 @@ from foldtree._core.wording import checked_probability
 from foldtree._dask.graphs import shared
 from foldtree._dask.source import column_keys
 from foldtree._data.records import parents_of
-from foldtree._tree.assignment import (
+from foldtree._predict.assignment import (
     OUTCOMES,
     assign,
     splits_by_feature,
     warn_of_absent,
     warn_of_wrong_kinds,
 )
-from foldtree._tree.predict import compiled, usable
+from foldtree._predict.records import compiled, usable
 
 _BOOLS: Final = {
     str_case(str(one)): one for one in (False, True) for str_case in (str, str.lower, str.upper)

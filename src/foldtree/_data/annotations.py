@@ -26,9 +26,9 @@ from uuid import UUID
 import attrs
 from attrs import frozen
 
+from foldtree._core.display import either
 from foldtree._core.errors import DataError, describe
 from foldtree._core.values import is_whole, kind_of, plain
-from foldtree._core.words import either
 from foldtree._data.records import RECORDS_IN_WORDS, field_names, is_pydantic
 
 _LAZILY: dict[str, Any] = {}

@@ -14,6 +14,7 @@ from uuid import UUID
 import numpy as np
 from attrs import evolve, frozen
 
+from foldtree._core.public import public
 from foldtree._core.values import LARGEST_EXACT_INT, plain
 from foldtree._data.columns import Column, PackedColumn
 from foldtree._kernel.dtypes import Array, Flags
@@ -27,6 +28,7 @@ _FIRST_DAY: Final = np.datetime64(date.min)
 _LAST_DAY: Final = np.datetime64(date.max)
 
 
+@public
 @final
 @frozen(eq=False)
 class Numbers(PackedColumn):
@@ -64,6 +66,7 @@ class Numbers(PackedColumn):
         return evolve(self, values=self.values.take(at), missing=missing)
 
 
+@public
 @final
 @frozen(eq=False)
 class Coded(PackedColumn):

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, final, over
 from attrs import evolve, frozen
 
 from foldtree._core.errors import DataError, Option, describe, suggest
+from foldtree._core.public import public
 from foldtree._core.samples import FrozenRow, Sample
 from foldtree._core.values import CLASSES_IN_WORDS, Kind, unify
 from foldtree._data.records import copies, flattened, make_record, name_of, transposed
@@ -39,6 +40,7 @@ class PackedColumn:
 Column: TypeAlias = tuple[Any, ...] | PackedColumn
 
 
+@public
 @final
 @frozen(init=False, eq=False, repr=False, match_args=False)
 class Dataset(Sequence[Sample[X_co, L_co]], Generic[X_co, L_co]):
@@ -88,6 +90,7 @@ class Dataset(Sequence[Sample[X_co, L_co]], Generic[X_co, L_co]):
         return f"<Dataset of {size} with {f'features {names}' if names else 'no features'}>"
 
 
+@public
 @frozen(eq=False)
 class Columns:
     """The one table of values, as a `Dataset` holds it. Nothing is checked until it is used."""

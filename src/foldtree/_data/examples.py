@@ -6,10 +6,12 @@ from typing import Final
 from attrs import frozen
 
 from foldtree._core.checks import whole_number
+from foldtree._core.public import public
 from foldtree._core.samples import Row, Sample
 from foldtree._data.columns import Dataset
 
 
+@public
 @frozen
 class Weather:
     """A day in the golf table."""
@@ -38,6 +40,7 @@ _GOLF: Final = (
 )
 
 
+@public
 def golf() -> Dataset[Weather, bool]:
     """Give the 14 days of the golf table (Quinlan, 1986), labelled with whether golf was played.
 
@@ -47,6 +50,7 @@ def golf() -> Dataset[Weather, bool]:
     return Dataset(Sample(weather, played) for weather, played in _GOLF)
 
 
+@public
 def random_samples(
     *, seed: int = 0, size: int = 20, features: int = 2, values: int = 5, labels: int = 2
 ) -> Dataset[Row, int]:

@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from attrs import evolve
 
+from foldtree._core.display import counted
 from foldtree._core.errors import (
     REGRESSION_OPTION,
     DataError,
@@ -18,7 +19,6 @@ from foldtree._core.errors import (
     warn,
 )
 from foldtree._core.values import Kind, plain, unify
-from foldtree._core.words import counted
 from foldtree._data.columns import Column, Columns
 from foldtree._data.records import flattened, name_of
 

@@ -7,6 +7,7 @@ from toolz import groupby
 
 from foldtree._core.conditions import same
 from foldtree._core.errors import DataError, describe
+from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.values import Value, in_order, kind_of, plain, unify
 from foldtree._data.columns import Columns, Dataset, columns_of, dataset_of
@@ -15,6 +16,7 @@ X = TypeVar("X")
 L = TypeVar("L")
 
 
+@public
 def where(
     samples: Iterable[Sample[X, L]],
     wanted: Mapping[str, object] | Mapping[int, object] | Mapping[str | int, object],
@@ -38,6 +40,7 @@ def where(
     return dataset_of(table.take(rows))
 
 
+@public
 def values(samples: Iterable[Sample[object, object]], feature: str | int) -> tuple[Value, ...]:
     """Give the distinct values of a feature in order, leaving out missing.
 
@@ -48,6 +51,7 @@ def values(samples: Iterable[Sample[object, object]], feature: str | int) -> tup
     return tuple(in_order(distinct))
 
 
+@public
 def partition(
     samples: Iterable[Sample[X, L]], feature: str | int
 ) -> Mapping[Value | None, Dataset[X, L]]:

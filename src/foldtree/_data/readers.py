@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Required, TypedDict, TypeVar, Unpack, overload
 
 from foldtree._core.checks import switch
 from foldtree._core.errors import DataError, Option, describe, warn
+from foldtree._core.public import public
 from foldtree._core.samples import Row
 from foldtree._core.values import plain
 from foldtree._data.columns import Columns, Dataset, dataset_of
@@ -60,6 +61,7 @@ def labelled(
     label_type: TypeForm[L],
     **options: Unpack[_Keywords],
 ) -> Dataset[X, L]: ...
+@public
 def labelled(
     records: Iterable[object],
     *,
@@ -113,6 +115,7 @@ def from_frame(
 def from_frame(
     frame: Frame, *, record: type[X], label_type: TypeForm[L], **options: Unpack[_Keywords]
 ) -> Dataset[X, L]: ...
+@public
 def from_frame(
     frame: Frame,
     *,

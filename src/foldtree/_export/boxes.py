@@ -9,9 +9,9 @@ from attrs import define, field, frozen
 
 from foldtree._core.checks import whole_number
 from foldtree._core.conditions import Condition
+from foldtree._core.display import counted, show_name
 from foldtree._core.tree import LEAVES, SPLITS, Leaf, Node, checked_node, nodes, preorder, weight_of
 from foldtree._core.wording import OVERRIDDEN, Wording, checked_probability, wording
-from foldtree._core.words import counted, show_name
 
 
 @frozen

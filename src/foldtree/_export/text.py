@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable
 
+from foldtree._core.public import public
 from foldtree._core.tree import Node, preorder
 from foldtree._export.boxes import Box, root_box
 
 
+@public
 def to_text(tree: Node, *, max_depth: int | None = None, probability: Hashable = None) -> str:
     """Write a tree with one branch to a line, and the training rows behind each answer.
 

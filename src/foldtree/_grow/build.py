@@ -4,27 +4,20 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any, Final, TypeVar
 
+from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.tree import RegressionTree, Tree
 from foldtree._core.values import in_order
 from foldtree._data.columns import Columns, check_kinds, columns_of, feature_values
 from foldtree._data.labels import check_label_count, checked_labels
 from foldtree._grow.fold import tree_of
-from foldtree._grow.options import (
-    ClassWeight,
-    Criterion,
-    Engine,
-    Names,
-    Options,
-    Progress,
-    feature_names,
-    opened,
-    reporter,
-)
+from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, opened, reporter
 from foldtree._grow.ordered import Ordered, orders_of, relisted
-from foldtree._grow.rules import Splits
+from foldtree._grow.split_rules import Splits
 from foldtree._grow.splitter import Task
-from foldtree._grow.target import Example, Means, Target, classes_of, label_weights
+from foldtree._targets.labels import ClassWeight, Criterion, classes_of, label_weights
+from foldtree._targets.numbers import Means
+from foldtree._targets.target import Example, Target
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -33,6 +26,7 @@ _SMALL_TABLE: Final = 150
 """Up to this many cells, plain Python finishes before the column engine's fixed costs are paid."""
 
 
+@public
 def build(
     samples: Iterable[Sample[X, L]],
     *,
@@ -85,6 +79,7 @@ def build(
     return tree
 
 
+@public
 def regression_build(
     samples: Iterable[Sample[X, object]],
     *,
@@ -132,9 +127,9 @@ def grown_tree(
         return relisted(tree_of(*prepare(table, options), progress), options.ordered)
     # Imported here, so that a small job never loads NumPy.
     from foldtree._data.encoding import encode
-    from foldtree._grow.engine import grow, labelled, measured
+    from foldtree._grow.engine import grow, label_outcomes, number_outcomes
 
-    outcomes = measured(table) if options.is_regression else labelled(table, options)
+    outcomes = number_outcomes(table) if options.is_regression else label_outcomes(table, options)
     data = encode(table, options.usable(table), options.is_ordered)
     target: Target[Any] = outcomes.target
     grown = grow(data, outcomes, options.rules(), progress=progress)
@@ -144,9 +139,9 @@ def grown_tree(
 def prepare(table: Columns, options: Options) -> tuple[list[Example], Task[Any]]:
     """Check the labels and features of weighed samples, and restate them for the fold."""
     if options.is_regression:
-        from foldtree._grow.engine import measured
+        from foldtree._grow.engine import number_outcomes
 
-        outcomes: Sequence[float] = measured(table).numbers.tolist()
+        outcomes: Sequence[float] = number_outcomes(table).numbers.tolist()
     else:
         labels = checked_labels(table.labels)
         position = {label: at for at, label in enumerate(in_order(set(labels)))}

@@ -5,12 +5,11 @@ from typing import NamedTuple, TypeVar
 
 from toolz import groupby
 
-from foldtree._core.conditions import router
+from foldtree._core.conditions import Question, router
 from foldtree._core.tree import unfold
 from foldtree._grow.options import Progress
-from foldtree._grow.questions import Question
 from foldtree._grow.splitter import Task, best_question
-from foldtree._grow.target import Example
+from foldtree._targets.target import Example
 
 N = TypeVar("N")
 

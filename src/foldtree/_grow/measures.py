@@ -10,18 +10,21 @@ from foldtree._core.checks import amount
 from foldtree._core.counts import Counts, winner
 from foldtree._core.errors import DataError, describe
 from foldtree._core.impurity import entropy_mass, gini_mass
+from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._data.columns import columns_of
 from foldtree._data.labels import checked_labels, weighed
 from foldtree._data.records import name_of
 from foldtree._grow.build import prepare
-from foldtree._grow.options import Criterion, Names, Options, feature_names
-from foldtree._grow.rules import NO_SPLIT, Splits
+from foldtree._grow.options import Names, Options, feature_names
+from foldtree._grow.split_rules import NO_SPLIT, Splits
 from foldtree._grow.splitter import best_offer
+from foldtree._targets.labels import Criterion
 
 L = TypeVar("L")
 
 
+@public
 def majority(labels: Iterable[L]) -> L:
     """Give the commonest label. A tie goes to the first in label order.
 
@@ -33,6 +36,7 @@ def majority(labels: Iterable[L]) -> L:
     return winner(counts)
 
 
+@public
 def gini(labels: Iterable[object]) -> float:
     """Give the chance that two draws from these labels, or from a `Counts`, differ.
 
@@ -43,6 +47,7 @@ def gini(labels: Iterable[object]) -> float:
     return float(gini_mass(counts.weights) / counts.total) if counts else 0.0
 
 
+@public
 def entropy(labels: Iterable[object], *, base: float = 2) -> float:
     """Give the entropy of these labels, or of a `Counts`, in bits unless `base` says otherwise.
 
@@ -53,6 +58,7 @@ def entropy(labels: Iterable[object], *, base: float = 2) -> float:
     return float(entropy_mass(counts.weights) / counts.total / unit) if counts else 0.0
 
 
+@public
 def split_impurity(
     samples: Iterable[Sample[object, L]],
     feature: str | int,
@@ -71,6 +77,7 @@ def split_impurity(
     return max(before - drop, 0.0) if isinstance(criterion, str) else before - drop
 
 
+@public
 def gain(
     samples: Iterable[Sample[object, L]],
     feature: str | int,

@@ -9,25 +9,20 @@ from attrs import evolve, field, frozen
 
 from foldtree._core.checks import amount, one_of, whole_number
 from foldtree._core.conditions import same
-from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.public import public
 from foldtree._core.values import CATEGORICAL, Kind, Value, plain
 from foldtree._data.columns import Column, Columns
 from foldtree._data.labels import weighed
 from foldtree._data.records import name_of
 from foldtree._grow.ordered import positions_in
-from foldtree._grow.rules import Rules, Splits
+from foldtree._grow.split_rules import SplitRules, Splits
+from foldtree._targets.labels import ClassWeight, Criterion, CriterionName
 
 L = TypeVar("L")
 
-CriterionName: TypeAlias = Literal["gini", "entropy", "gain_ratio"]
-Criterion: TypeAlias = CriterionName | Callable[[Counts[L]], float]
 Engine: TypeAlias = Literal["auto", "records", "columns"]
 Names: TypeAlias = Iterable[str | int]
-ClassWeight: TypeAlias = (
-    Mapping[L, float] | Mapping[str, float] | Mapping[int, float] | Literal["balanced"] | None
-)
-"""Text and int keys are named apart, or `{"spam": 2}` would widen a `Literal` label to `str`."""
 
 Progress: TypeAlias = Callable[[float], object]
 
@@ -68,10 +63,10 @@ class Options:
                 f" {describe(self.class_weight)}.",
             )
 
-    def rules(self) -> Rules:
+    def rules(self) -> SplitRules:
         """Give the limits, as plain ints and floats."""
         depth = self.max_depth
-        return Rules(
+        return SplitRules(
             splits=self.splits,
             by_ratio=self.criterion == "gain_ratio",
             max_depth=None if depth is None else whole_number("max_depth", depth, at_least=0),
@@ -102,6 +97,7 @@ class Options:
         return kind is not None and kind not in CATEGORICAL and name not in self.categorical
 
 
+@public
 @frozen(eq=False)
 class TrainingPart(Columns):
     """The samples that `cross_validate` gives a learner, with what it knows of all the others."""
@@ -139,10 +135,10 @@ def check_row_count(count: int) -> None:
 def check_targets(given: Columns, kept: Columns) -> None:
     """Refuse a regression's bad target by its place among all samples, the weightless too."""
     if given.weights is not None and len(kept.labels) < len(given.labels):
-        from foldtree._grow.engine import measured  # A small job never loads NumPy.
+        from foldtree._grow.engine import number_outcomes  # A small job never loads NumPy.
 
         pairs = zip(given.labels, given.weights, strict=True)
-        measured(Columns({}, tuple(label if weight else 0 for label, weight in pairs)))
+        number_outcomes(Columns({}, tuple(label if weight else 0 for label, weight in pairs)))
 
 
 def feature_names(option: str, names: Names) -> frozenset[str]:

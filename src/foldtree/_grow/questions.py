@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_DOWN, Context, Decimal
 from typing import Any, Final, Literal, TypeAlias
 
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, Question
 from foldtree._core.values import Bound, Value, decimal_spelling
-
-Question: TypeAlias = tuple[Condition, ...]
-"""The condition of each branch. All are about one feature."""
 
 MissingSide: TypeAlias = Literal["low", "high"] | None
 

@@ -13,12 +13,13 @@ from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
 from attrs import evolve, frozen
 from toolz import groupby
 
+from foldtree._core.conditions import Question
 from foldtree._core.impurity import entropy_mass
-from foldtree._core.tolerance import first_best, lowest_tie
+from foldtree._core.tolerance import first_best, lowest_tie, share_step
 from foldtree._core.values import Value, in_order
-from foldtree._grow.questions import Question, at_threshold, in_group, is_missing
-from foldtree._grow.rules import NO_FEATURE, NO_SPLIT, Rules, may_split, pick, share_step
-from foldtree._grow.target import Example, Tally, Target
+from foldtree._grow.questions import at_threshold, in_group, is_missing
+from foldtree._grow.split_rules import NO_FEATURE, NO_SPLIT, SplitRules, may_split, pick
+from foldtree._targets.target import Example, Tally, Target
 
 N = TypeVar("N")
 
@@ -33,7 +34,7 @@ class Task(Generic[N]):
     features: tuple[str, ...]
     ordered: frozenset[str]
     target: Target[N]
-    rules: Rules
+    rules: SplitRules
 
 
 class Offer(NamedTuple):

@@ -14,7 +14,7 @@ from attrs import evolve
 
 from foldtree._data.encoding import Encoded
 from foldtree._grow.engine import Grown, Questions, Start, Sums, grow
-from foldtree._grow.rules import Rules
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import distinct, starts_of
 from foldtree._kernel.sums import exact_parts, sums_by
@@ -36,7 +36,7 @@ _LEAD: Final = 1.5
 
 
 def with_interactions(
-    data: Encoded, loss: Loss, rules: Rules, rows: Ints, start: Start | None
+    data: Encoded, loss: Loss, rules: SplitRules, rows: Ints, start: Start | None
 ) -> Start | None:
     """Give a top for the tree that asks what greedy growth would miss. `rows` are shuffled."""
     if len(data.features) < 2 or len(rows) < _FEWEST_ROWS:
@@ -55,7 +55,7 @@ def _improved(
     greedy: Grown,
     data: Encoded,
     loss: Loss,
-    rules: Rules,
+    rules: SplitRules,
     rows: Ints,
     start: Start | None,
     depth: int,
@@ -131,7 +131,13 @@ def _groups(codes: Codes) -> Ints:
 
 
 def _question_given(
-    data: Encoded, loss: Loss, rules: Rules, rows: Ints, first: int, second: int, allowed: Flags
+    data: Encoded,
+    loss: Loss,
+    rules: SplitRules,
+    rows: Ints,
+    first: int,
+    second: int,
+    allowed: Flags,
 ) -> Questions:
     """Split on one of a pair, with the other's groups kept apart so that they can't cancel."""
     asked, other = (first, second) if allowed[first] else (second, first)
@@ -141,7 +147,9 @@ def _question_given(
     columns = np.column_stack([np.ones(len(rows)), apart, (apart**2).sum(axis=1)])
     outcomes = Sums(exact_parts(columns * weights[:, np.newaxis]))
     alone = Encoded(data.features[asked : asked + 1], data.codes[[asked]].take(rows, axis=1))
-    limits = Rules(splits="subset", max_depth=1, min_leaf=max(rules.min_leaf, weights.sum() / 8))
+    limits = SplitRules(
+        splits="subset", max_depth=1, min_leaf=max(rules.min_leaf, weights.sum() / 8)
+    )
     question = grow(alone, outcomes, limits).questions.take(np.zeros(1, np.intp))
     is_found = question.features[0] == 0 and allowed[asked]
     return evolve(question, features=np.array([asked])) if is_found else Questions.none(1)

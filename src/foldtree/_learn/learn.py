@@ -8,6 +8,7 @@ from attrs import evolve
 from foldtree._core.checks import one_of, whole_number
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.impurity import entropy_mass
+from foldtree._core.public import public
 from foldtree._core.regions import scale_of
 from foldtree._core.samples import Sample
 from foldtree._core.tree import (
@@ -22,21 +23,14 @@ from foldtree._core.tree import (
 from foldtree._core.values import Bound, plain
 from foldtree._data.columns import Columns, columns_of, dataset_of, feature_values
 from foldtree._data.records import name_of
+from foldtree._edit.relabel import recount, regression_recount
 from foldtree._grow.build import grown_tree
-from foldtree._grow.options import (
-    ClassWeight,
-    Engine,
-    Names,
-    Options,
-    Progress,
-    feature_names,
-    reporter,
-)
+from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, reporter
 from foldtree._grow.ordered import Ordered, orders_of
 from foldtree._grow.questions import MissingSide, cut_at
-from foldtree._grow.target import Classes, Means
 from foldtree._learn.recipe import Objective, Request, learned
-from foldtree._tree.editing import recount, regression_recount
+from foldtree._targets.labels import Classes, ClassWeight
+from foldtree._targets.numbers import Means
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -44,6 +38,7 @@ L = TypeVar("L")
 Trend: TypeAlias = Literal["up", "down"]
 
 
+@public
 def learn(
     samples: Iterable[Sample[X, L]],
     *,
@@ -105,6 +100,7 @@ def learn(
     return tree
 
 
+@public
 def regression_learn(
     samples: Iterable[Sample[X, object]],
     *,
@@ -175,6 +171,7 @@ def _request(
     )
 
 
+@public
 def ask(
     samples: Iterable[Sample[X, L]],
     feature: str | int,
@@ -197,6 +194,7 @@ def ask(
     return tree
 
 
+@public
 def regression_ask(
     samples: Iterable[Sample[X, object]],
     feature: str | int,

@@ -11,12 +11,12 @@ from attrs import evolve, frozen
 
 from foldtree._core.impurity import bits_of
 from foldtree._core.tolerance import TOLERANCE
-from foldtree._grow.engine import Labelled, Outcomes, Summaries, Sums, squared_errors
-from foldtree._grow.rules import Rules
+from foldtree._edit.split_gains import pessimistic_errors
+from foldtree._grow.engine import LabelOutcomes, Outcomes, Summaries, Sums, squared_errors
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.runs import first_best_in_each, lengths_of, owners
 from foldtree._kernel.sums import joined, on_grid, sums_by
-from foldtree._tree.pruning import pessimistic_errors
 
 Losses: TypeAlias = Callable[[Ints, Ints], Floats]
 """Takes rows and nodes, and gives what each row loses by the answer of its node."""
@@ -72,16 +72,16 @@ class Loss(Protocol):
         The best size saves `most_saved` of that loss, which is `per_vote` on average.
         """
 
-    def rules(self, limits: Rules) -> Rules:
+    def rules(self, limits: SplitRules) -> SplitRules:
         """Add the way to grow for this loss to the user's limits."""
 
-    def for_a_budget(self, rules: Rules) -> tuple[Loss, Rules]:
+    def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
         """Give the way to grow that does best with only a few leaves."""
 
 
 @frozen(eq=False, slots=False)
 class _OfLabels:
-    outcomes: Labelled
+    outcomes: LabelOutcomes
 
     @cached_property
     def factors(self) -> Floats:
@@ -140,13 +140,13 @@ class Errors(_OfLabels):
         # Twice the leaves must save 1.4% of the errors, or 0.24 points of accuracy if that is less.
         return min(0.02, 0.0035 / per_vote) * np.log(leaves)
 
-    def rules(self, limits: Rules) -> Rules:
+    def rules(self, limits: SplitRules) -> SplitRules:
         if all_votes(self) < FEWEST_FOR_FOLDS:  # No split could pay a charge, so C4.5's rules stay.
             return evolve(limits, by_ratio=True)
         share, ample = 0.1 / self.outcomes.width, min(max(self._rarest / 2, 5), 25)
         return evolve(_charged(limits), by_ratio=True, side_share=share, ample_side=ample)
 
-    def for_a_budget(self, rules: Rules) -> tuple[Loss, Rules]:
+    def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
         # The gain ratio likes to set a few rows apart, which wastes leaves. Gini weighs the many.
         outcomes = evolve(self.outcomes, target=evolve(self.outcomes.target, criterion="gini"))
         return Errors(outcomes), evolve(rules, by_ratio=False, charge=rules.charge / 3)
@@ -196,10 +196,10 @@ class LogLoss(_OfLabels):
         # A rare risk leaves little to save, and needs a ranking all the same.
         return self.price * most_saved * np.log(np.maximum(leaves / FREE_LEAVES, 1))
 
-    def rules(self, limits: Rules) -> Rules:
+    def rules(self, limits: SplitRules) -> SplitRules:
         return _charged(limits, least_rows=min(10, all_votes(self) / 8, self._rarest / 2))
 
-    def for_a_budget(self, rules: Rules) -> tuple[Loss, Rules]:
+    def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
         return self, rules
 
 
@@ -247,10 +247,10 @@ class Squares:
         # Twice the leaves must gain 0.017 of R². Numbers with no noise are worth fitting exactly.
         return min(0.025, (1 - most_saved) / 2) * np.log(leaves)
 
-    def rules(self, limits: Rules) -> Rules:
+    def rules(self, limits: SplitRules) -> SplitRules:
         return _charged(limits, least_rows=min(5, all_votes(self) / 8))
 
-    def for_a_budget(self, rules: Rules) -> tuple[Loss, Rules]:
+    def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
         return self, rules
 
 
@@ -259,6 +259,6 @@ def all_votes(loss: Loss) -> float:
     return float(np.sort(loss.votes).sum())
 
 
-def _charged(limits: Rules, least_rows: float = 0) -> Rules:
+def _charged(limits: SplitRules, least_rows: float = 0) -> SplitRules:
     """Split two ways, charge for luck, and ask so many rows of a leaf."""
     return evolve(limits, splits="subset", charge=1, min_leaf=max(limits.min_leaf, least_rows))

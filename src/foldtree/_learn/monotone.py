@@ -30,14 +30,14 @@ from foldtree._core.values import plain
 from foldtree._data.columns import Columns
 from foldtree._data.encoding import Encoded
 from foldtree._data.records import name_of
+from foldtree._edit.skeleton import Indexed, indexed_of
 from foldtree._grow.engine import Grown, Start
 from foldtree._grow.options import Options
 from foldtree._grow.ordered import Orders, positions_of
-from foldtree._grow.target import label_position
 from foldtree._kernel.dtypes import Flags, Floats, Ints
-from foldtree._learn.given import REQUIRED
+from foldtree._learn.fixed_top import REQUIRED
 from foldtree._learn.sizing import Draft
-from foldtree._tree.indexed import Indexed, indexed_of
+from foldtree._targets.labels import label_position
 
 Maker: TypeAlias = Callable[[Grown, Start | None], Node]
 """Makes the nodes of a tree in codes, from the true rows."""
@@ -53,7 +53,7 @@ class Trends:
     """What must not fall as each of some features rises."""
 
     by_feature: Mapping[str, tuple[int, int]]
-    """As in `Rules`."""
+    """As in `SplitRules`."""
     labels: Sequence[object]
     orders: Orders
 
@@ -153,14 +153,14 @@ def obeying(trends: Trends, draft: Draft, made: Maker) -> Draft:
     regrowths = 0
     while trends.by_feature:
         tree, start = draft.pruned(), draft.start
-        gains = tree.summed_up(draft.lesson.worth(tree, start).gains)
+        gains = tree.summed_up(draft.plan.worth(tree, start).gains)
         review = _Review(indexed_of(made(tree, start)), trends)
         if not (is_refused := review.refused(tree.firmness(start), gains)).any():
             break
         rest, numbers = tree.cut(tree.reachable((tree.branch_counts > 0) & ~is_refused))
         if (regrowths := regrowths + 1) > _REGROWTHS:  # Any pruning of the rest is monotone.
-            return draft._replace(worth=draft.lesson.worth(rest, start))
-        top, leaves = rest.as_start(draft.lesson.data, start), is_refused.take(numbers)
+            return draft._replace(worth=draft.plan.worth(rest, start))
+        top, leaves = rest.as_start(draft.plan.data, start), is_refused.take(numbers)
         top.allowed[leaves & tree.is_given(start).take(numbers)] = True
         top.allowed[leaves, tree.questions.features.take(numbers).compress(leaves)] = False
         draft = draft.regrown(top)

@@ -13,23 +13,32 @@ from foldtree._core.tree import Node
 from foldtree._data.columns import Columns, columns_of
 from foldtree._data.encoding import Encoded, encode
 from foldtree._data.records import name_of
-from foldtree._grow.engine import Grown, Labelled, Measured, Start, labelled, measured, weights_of
+from foldtree._grow.engine import (
+    Grown,
+    LabelOutcomes,
+    NumberOutcomes,
+    Start,
+    label_outcomes,
+    number_outcomes,
+    weights_of,
+)
 from foldtree._grow.options import Options, Progress, TrainingPart, opened
 from foldtree._grow.ordered import relisted
-from foldtree._grow.rules import SUBSET_ORDERS, Rules
-from foldtree._grow.target import Target
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import exact_parts, joined, sums_by
-from foldtree._learn.folds import Deck, fingerprints, ranked_option
-from foldtree._learn.given import Given, finished, given_top, start_of
+from foldtree._learn.fixed_top import FixedNode, finished, given_top, start_of
 from foldtree._learn.interactions import with_interactions
 from foldtree._learn.losses import FEWEST_FOR_FOLDS, Errors, LogLoss, Loss, Squares
 from foldtree._learn.monotone import Trends, obeying, trends_of, with_flags_ordered
 from foldtree._learn.retraining import retrained
 from foldtree._learn.rollouts import within_budget
-from foldtree._learn.sizing import Draft, Lesson, Sized, sized
-from foldtree._learn.suspects import screened, warn_of_tree
+from foldtree._learn.screening import screened, warn_of_tree
+from foldtree._learn.sizing import Draft, GrowthPlan, Sized, sized
 from foldtree._learn.teacher import scores_from
+from foldtree._score.folds import FoldSplitter, fingerprints, ranked_option
+from foldtree._targets.labels import SUBSET_ORDERS
+from foldtree._targets.target import Target
 
 Objective: TypeAlias = Literal["label", "probability"]
 
@@ -71,9 +80,9 @@ class _Problem(NamedTuple):
     table: Columns
     group: str | None
     data: Encoded
-    truth: Labelled | Measured
-    rules: Rules
-    given: Given | None
+    truth: LabelOutcomes | NumberOutcomes
+    rules: SplitRules
+    given: FixedNode | None
     """The user's `start` or `previous` tree."""
     trends: Trends
 
@@ -103,8 +112,8 @@ def learned(samples: Iterable[Sample[object, object]], request: Request) -> Any:
     start = completed(given_start if request.previous is None else None)
 
     # 4. Grow, and choose the way and the size by the folds.
-    best = _best_lesson(Lesson(data, loss, rules), folds, deck, start, request)
-    fresh = Draft(best.lesson, start, best.worth, best.leaf_cost, request.max_leaves)
+    best = _best_lesson(GrowthPlan(data, loss, rules), folds, deck, start, request)
+    fresh = Draft(best.plan, start, best.worth, best.leaf_cost, request.max_leaves)
 
     # 5. Meet the budget and the trends, keep what an old tree still does well, and make the nodes.
     made = partial(problem.made, simplifies=isinstance(loss, Errors) and not trends.by_feature)
@@ -135,23 +144,27 @@ def _problem(table: Columns, request: Request) -> _Problem:
     table, options = opened(table, evolve(request.options, ignore=hidden))
     options = with_flags_ordered(options, request.monotone, table)
     given, table = given_top(request.start, request.previous, table, options, request.max_leaves)
-    truth = measured(table) if options.is_regression else labelled(table, options)
+    truth = number_outcomes(table) if options.is_regression else label_outcomes(table, options)
     data = encode(table, options.usable(table), options.is_ordered)
     wanted = {*map(name_of, request.monotone), *(given.features() if given else ())}
     data = screened(data, truth, options, wanted)
-    labels = truth.target.labels if isinstance(truth, Labelled) else ()
+    labels = truth.target.labels if isinstance(truth, LabelOutcomes) else ()
     trends = trends_of(request.monotone, data, labels, options.ordered)
     rules = evolve(options.rules(), trends=trends.by_feature)
     return _Problem(table, group, data, truth, rules, given, trends)
 
 
 def _without_copies(
-    data: Encoded, truth: Labelled | Measured, rules: Rules, table: Columns, group: str | None
-) -> tuple[Encoded, Labelled | Measured, Deck, Rules]:
+    data: Encoded,
+    truth: LabelOutcomes | NumberOutcomes,
+    rules: SplitRules,
+    table: Columns,
+    group: str | None,
+) -> tuple[Encoded, LabelOutcomes | NumberOutcomes, FoldSplitter, SplitRules]:
     """Keep copies in one fold. If most rows have some, let each distinct row count as one."""
     weights = weights_of(table)
-    column = truth.labels if isinstance(truth, Labelled) else truth.numbers
-    deck = Deck.of(data, column, weights, ranked_option(table, group, "group"))
+    column = truth.labels if isinstance(truth, LabelOutcomes) else truth.numbers
+    deck = FoldSplitter.of(data, column, weights, ranked_option(table, group, "group"))
     if group is not None or deck.groups is None:
         return data, truth, deck, rules
     _, firsts, counts = np.unique(deck.groups, return_index=True, return_counts=True)
@@ -164,16 +177,16 @@ def _without_copies(
         truth.take(firsts),
         shares if (shares != 1).any() else None,
     )
-    if isinstance(once, Labelled):
+    if isinstance(once, LabelOutcomes):
         once = evolve(once, weights=None if weights is None else exact_parts(weights))
     else:
         once = evolve(once, weights=weights)
-    deck = Deck.of(data, column.take(firsts), weights)
+    deck = FoldSplitter.of(data, column.take(firsts), weights)
     return data, once, deck, evolve(rules, min_leaf=rules.min_leaf / times)
 
 
-def _loss(outcomes: Labelled | Measured, objective: Objective) -> Loss:
-    if isinstance(outcomes, Measured):
+def _loss(outcomes: LabelOutcomes | NumberOutcomes, objective: Objective) -> Loss:
+    if isinstance(outcomes, NumberOutcomes):
         weights = np.ones(len(outcomes.numbers)) if outcomes.weights is None else outcomes.weights
         return Squares.of(outcomes.numbers, weights)
     if objective == "probability":  # Class weights steer the labels alone, never the shares.
@@ -181,7 +194,7 @@ def _loss(outcomes: Labelled | Measured, objective: Objective) -> Loss:
     return Errors(outcomes)
 
 
-def _inner_folds(data: Encoded, loss: Loss, deck: Deck, seed: int) -> list[Ints]:
+def _inner_folds(data: Encoded, loss: Loss, deck: FoldSplitter, seed: int) -> list[Ints]:
     """Give the rows of each fold. There are none where folds would mislead."""
     size, order = len(data), deck.by_content
     if size < FEWEST_FOR_FOLDS or len(deck) < 2 or _is_a_summary(data, loss):
@@ -203,7 +216,7 @@ def _is_a_summary(data: Encoded, loss: Loss) -> bool:
 
     Holding such a sample out would leave only the samples that contradict it.
     """
-    if not isinstance(outcomes := loss.outcomes, Labelled) or outcomes.weights is None:
+    if not isinstance(outcomes := loss.outcomes, LabelOutcomes) or outcomes.weights is None:
         return False
     if math.prod(int(one.max()) + 1 for one in data.codes) > joined(outcomes.weights.sum(axis=0)):
         return False
@@ -211,7 +224,11 @@ def _is_a_summary(data: Encoded, loss: Loss) -> bool:
 
 
 def _best_lesson(
-    plain: Lesson, folds: Sequence[Ints], deck: Deck, start: Start | None, request: Request
+    plain: GrowthPlan,
+    folds: Sequence[Ints],
+    deck: FoldSplitter,
+    start: Start | None,
+    request: Request,
 ) -> Sized:
     """Size the tree of the true outcomes, and where one number can say them, a teacher's too."""
     data, loss, rules = plain.data, plain.loss, plain.rules
@@ -220,11 +237,11 @@ def _best_lesson(
         (is_share or isinstance(loss, Squares)) and data.features and len(data) <= _MOST_TAUGHT
     )
 
-    def size(lesson: Lesson, first: float, span: float) -> Sized:
+    def size(plan: GrowthPlan, first: float, span: float) -> Sized:
         def report(share: float) -> None:
             request.progress(first + share * span)
 
-        return sized(lesson, loss, folds, start, request.max_leaves, report)
+        return sized(plan, loss, folds, start, request.max_leaves, report)
 
     if not folds or not can_teach:
         return size(plain, 0.0, 0.9)
@@ -245,7 +262,7 @@ def _best_lesson(
         )
     scores = scores_from(data, numbers, loss.votes, row_sets, rules, is_share=is_share)
     scores = np.vstack([scores.mean(axis=0), scores])  # The tree of all rows hears every teacher.
-    taught = Lesson(data, Squares(scores[0], loss.votes), evolve(rules, charge=0), scores)
+    taught = GrowthPlan(data, Squares(scores[0], loss.votes), evolve(rules, charge=0), scores)
     other = size(taught, 0.7, 0.2)
     is_better = own.saved > other.saved + _LEAD if is_share else own.score > other.score
     return own if is_better else other

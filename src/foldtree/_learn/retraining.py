@@ -11,13 +11,13 @@ from typing import Final, NamedTuple
 import numpy as np
 from attrs import evolve
 
+from foldtree._edit.split_gains import SplitGains
 from foldtree._grow.engine import Grown, Start
 from foldtree._kernel.dtypes import Flags, Floats, Ints
 from foldtree._kernel.runs import stable_order
-from foldtree._learn.given import REQUIRED, Given
+from foldtree._learn.fixed_top import REQUIRED, FixedNode
 from foldtree._learn.losses import Loss
-from foldtree._learn.sizing import Draft, Lesson
-from foldtree._tree.pruning import Worth
+from foldtree._learn.sizing import Draft, GrowthPlan
 
 _LUCK_OF_A_LEAF: Final = 2
 _CLEARLY: Final = 9
@@ -36,13 +36,13 @@ class _Challengers(NamedTuple):
 
 
 def retrained(
-    given: Given, start: Start, fresh: Draft, true_loss: Loss, regrown: Callable[[Start], Draft]
+    given: FixedNode, start: Start, fresh: Draft, true_loss: Loss, regrown: Callable[[Start], Draft]
 ) -> Draft:
     """Cut the old top back to what should stay, and let it grow only where it was cut.
 
     `fresh` is what would be learned without it, and `regrown` grows from a top under all the rules.
     """
-    judge = Lesson(fresh.lesson.data, true_loss, evolve(fresh.lesson.rules, max_depth=None))
+    judge = GrowthPlan(fresh.plan.data, true_loss, evolve(fresh.plan.rules, max_depth=None))
     old = judge.grown(evolve(start, allowed=np.zeros_like(start.allowed)))
     is_free = (start.firmness < REQUIRED) & start.allowed.any(axis=1)
     must_go = is_free & np.array([not one.is_old for one in given.level_order()])
@@ -67,7 +67,7 @@ def retrained(
     return changed if _beyond_luck(savings, leaves, true_loss) > 0 else same
 
 
-def _losses(tree: Grown, judge: Lesson) -> Floats:
+def _losses(tree: Grown, judge: GrowthPlan) -> Floats:
     """Give what each row loses by its leaf."""
     summaries = tree.recounted(judge.data, judge.loss.outcomes).summaries
     return judge.loss.losses(summaries)(np.arange(len(judge.data)), tree.assign(judge.data))
@@ -80,14 +80,14 @@ def _beyond_luck(savings: Floats, leaves: int, true_loss: Loss) -> float:
     return float(savings.sum()) - math.sqrt((_CLEARLY + _LUCK_OF_A_LEAF * leaves) * variance)
 
 
-def _challengers(old: Grown, fresh: Draft, judge: Lesson) -> _Challengers:
-    data, true_loss, max_depth = judge.data, judge.loss, fresh.lesson.rules.max_depth
+def _challengers(old: Grown, fresh: Draft, judge: GrowthPlan) -> _Challengers:
+    data, true_loss, max_depth = judge.data, judge.loss, fresh.plan.rules.max_depth
     walks, reached = old.steps_down(old.assign(data))
     walks, reached = np.append(np.arange(len(data)), walks), np.pad(reached, (len(data), 0))
     order = stable_order(reached, len(old))
     rows, roots = walks.take(order), reached.take(order)
     bounds = roots.searchsorted(np.arange(1, len(old)))
-    worth = fresh.lesson.grown(None, np.split(rows, bounds))
+    worth = fresh.plan.grown(None, np.split(rows, bounds))
     trees = worth.skeleton.recounted(data, true_loss.outcomes, rows, roots)
     keep, leaf_cost = _pruned_to(
         judge.worth(trees, None), int(fresh.pruned().branch_counts.sum()) // 2
@@ -101,7 +101,7 @@ def _challengers(old: Grown, fresh: Draft, judge: Lesson) -> _Challengers:
     return _Challengers(np.split(rows, bounds), np.split(losses, bounds), leaves, leaf_cost)
 
 
-def _pruned_to(worth: Worth[Grown], most_splits: int) -> tuple[Flags, float]:
+def _pruned_to(worth: SplitGains[Grown], most_splits: int) -> tuple[Flags, float]:
     """Prune all the trees at the least cost that leaves the first with at most so many splits."""
     costs = max(float(worth.sizes[0]), 1) * 2 ** np.arange(-20, 4, 0.25)
     kept = worth.kept(costs)
@@ -110,7 +110,7 @@ def _pruned_to(worth: Worth[Grown], most_splits: int) -> tuple[Flags, float]:
 
 
 def _beaten(
-    old: Grown, challengers: _Challengers, judge: Lesson, is_free: Flags, must_go: Flags
+    old: Grown, challengers: _Challengers, judge: GrowthPlan, is_free: Flags, must_go: Flags
 ) -> Flags:
     """Flag the nodes whose challengers win. Each faces the winners below it."""
     losses, leaves = _losses(old, judge), np.ones(len(old), np.intp)
@@ -129,7 +129,7 @@ def _beaten(
 
 
 def _kept(
-    worth: Worth[Grown], start: Start, is_cut: Flags, new_leaves: Ints, max_leaves: int | None
+    worth: SplitGains[Grown], start: Start, is_cut: Flags, new_leaves: Ints, max_leaves: int | None
 ) -> Flags:
     """Flag the old splits that stay. The weakest make room, and last those above a change."""
     old, is_fixed = worth.skeleton, start.firmness == REQUIRED

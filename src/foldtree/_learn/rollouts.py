@@ -10,10 +10,10 @@ from typing import Final
 import numpy as np
 from attrs import evolve
 
+from foldtree._edit.split_gains import SplitGains
 from foldtree._grow.engine import Grown, Questions, Start
 from foldtree._learn.losses import Errors
-from foldtree._learn.sizing import Draft, Lesson
-from foldtree._tree.pruning import Worth
+from foldtree._learn.sizing import Draft, GrowthPlan
 
 _LUCK: Final = 0.25
 """In a label tree, another question must save this many standard deviations of the errors."""
@@ -28,12 +28,12 @@ _AFFORDABLE_CELLS: Final = 2**22
 
 def within_budget(draft: Draft) -> Draft:
     """Search for the best use of the leaves, if their limit binds."""
-    lesson, start, worth, leaf_cost, max_leaves = draft
+    plan, start, worth, leaf_cost, max_leaves = draft
     # Two leaves are best spent on the best split, and a limit that doesn't bind needs no search.
     if max_leaves is None or max_leaves <= 2 or 1 + worth.best(leaf_cost).sum() <= max_leaves:
         return draft
-    searched = Draft(*_searched(lesson, start, leaf_cost, max_leaves), leaf_cost, max_leaves)
-    if not isinstance(lesson.loss, Errors):
+    searched = Draft(*_searched(plan, start, leaf_cost, max_leaves), leaf_cost, max_leaves)
+    if not isinstance(plan.loss, Errors):
         return searched
     before, after = (_errors(one) for one in (draft, searched))
     return searched if after < before - _CLEARLY * math.sqrt(before) else draft
@@ -41,22 +41,22 @@ def within_budget(draft: Draft) -> Draft:
 
 def _errors(draft: Draft) -> float:
     tree = draft.pruned()
-    return float(draft.lesson.loss.as_leaves(tree.summaries)[0] @ (tree.branch_counts == 0))
+    return float(draft.plan.loss.as_leaves(tree.summaries)[0] @ (tree.branch_counts == 0))
 
 
 def _searched(
-    lesson: Lesson, start: Start | None, leaf_cost: float, max_leaves: int
-) -> tuple[Lesson, Start | None, Worth[Grown]]:
+    plan: GrowthPlan, start: Start | None, leaf_cost: float, max_leaves: int
+) -> tuple[GrowthPlan, Start | None, SplitGains[Grown]]:
     """Give a way to grow and a top for the tree that suit the budget, and the tree that follows."""
-    loss, rules = lesson.loss.for_a_budget(lesson.rules)
-    lesson, data = evolve(lesson, loss=loss, rules=rules), lesson.data
+    loss, rules = plan.loss.for_a_budget(plan.rules)
+    plan, data = evolve(plan, loss=loss, rules=rules), plan.data
     tries = min(_MOST_TRIES, len(data.features), _AFFORDABLE_CELLS // data.codes.size)
     given = 0 if start is None else len(start.levels) - 1
     deepest = max_leaves - 1 if rules.max_depth is None else min(rules.max_depth, max_leaves - 1)
-    shallow = evolve(lesson, rules=evolve(rules, max_depth=max(deepest, given)))
+    shallow = evolve(plan, rules=evolve(rules, max_depth=max(deepest, given)))
     worth = shallow.grown(start)
     for depth in range(min(given + _LEVELS, deepest) if tries > 1 else 0):
-        below = evolve(lesson, rules=evolve(rules, max_depth=deepest - depth))
+        below = evolve(plan, rules=evolve(rules, max_depth=deepest - depth))
         if (
             better := _improved(below, worth, start, depth, tries, leaf_cost, max_leaves)
         ) is not None:
@@ -65,8 +65,8 @@ def _searched(
 
 
 def _improved(
-    lesson: Lesson,
-    worth: Worth[Grown],
+    plan: GrowthPlan,
+    worth: SplitGains[Grown],
     start: Start | None,
     depth: int,
     tries: int,
@@ -74,7 +74,7 @@ def _improved(
     max_leaves: int,
 ) -> Start | None:
     """Try other questions at the kept splits of one level, and give the top if any is better."""
-    tree, keep, data = worth.skeleton, worth.best(leaf_cost, max_leaves), lesson.data
+    tree, keep, data = worth.skeleton, worth.best(leaf_cost, max_leaves), plan.data
     is_given, top = tree.is_given(start), tree.as_start(data, start)
     if not len(nodes := np.flatnonzero(keep & ~is_given & (tree.depths == depth))):
         return None
@@ -89,8 +89,8 @@ def _improved(
         np.zeros(count, np.intp),
         passed_over=np.arange(count) % tries,
     )
-    deepest = min(lesson.rules.max_depth or 0, int(budgets.max()) - 1)
-    tried = evolve(lesson, rules=evolve(lesson.rules, max_depth=deepest)).grown(trials, row_sets)
+    deepest = min(plan.rules.max_depth or 0, int(budgets.max()) - 1)
+    tried = evolve(plan, rules=evolve(plan.rules, max_depth=deepest)).grown(trials, row_sets)
     flags = tried.kept(np.array([leaf_cost]))[:, 0]
     profits = tried.gains - leaf_cost * (tried.skeleton.branch_counts - 1)
     values = [
@@ -98,8 +98,8 @@ def _improved(
         for root, budget in enumerate(budgets.repeat(tries).tolist())
     ]
     scores = np.reshape(values, (-1, tries))
-    if isinstance(lesson.loss, Errors):
-        scores[:, 0] += _LUCK * np.sqrt(lesson.loss.as_leaves(tree.summaries)[0].take(nodes))
+    if isinstance(plan.loss, Errors):
+        scores[:, 0] += _LUCK * np.sqrt(plan.loss.as_leaves(tree.summaries)[0].take(nodes))
     best = (scores / worth.sizes[0]).round(9).argmax(axis=1)
     if not best.any():
         return None

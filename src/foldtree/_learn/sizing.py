@@ -12,13 +12,13 @@ from toolz import partition_all
 
 from foldtree._core.tolerance import first_best
 from foldtree._data.encoding import Encoded
+from foldtree._edit.split_gains import SplitGains, gains_of, held_out_gains
 from foldtree._grow.engine import Grown, Start, grow
 from foldtree._grow.options import Progress
-from foldtree._grow.rules import Rules
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._learn.losses import FREE_LEAVES, Errors, LogLoss, Loss, Squares, all_votes
 from foldtree._learn.rare import finds_a_rare_label
-from foldtree._tree.pruning import Worth, gains_of, held_out_gains
 
 _SMOOTHING: Final = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1]) / 25
 """Neighbouring costs give nearly the same trees, so a lone peak among their scores is luck."""
@@ -28,12 +28,12 @@ _BATCH: Final = 2**22
 
 
 @frozen(eq=False)
-class Lesson:
+class GrowthPlan:
     """One way to grow trees: from what, and by which rules."""
 
     data: Encoded
     loss: Loss
-    rules: Rules
+    rules: SplitRules
     scores: Floats | None = None
     """A teacher's, along the axes (tree, row): those of `loss`, then each inner fold's own."""
 
@@ -42,23 +42,23 @@ class Lesson:
         start: Start | None,
         row_sets: Sequence[Ints] | None = None,
         progress: Progress = lambda _: None,
-    ) -> Worth[Grown]:
+    ) -> SplitGains[Grown]:
         """Grow trees, and judge their splits by their own rows."""
         return self.worth(
             grow(self.data, self.loss.outcomes, self.rules, row_sets, start, progress), start
         )
 
-    def worth(self, grown: Grown, start: Start | None) -> Worth[Grown]:
-        """Judge the splits of trees that grew from this lesson."""
+    def worth(self, grown: Grown, start: Start | None) -> SplitGains[Grown]:
+        """Judge the splits of trees that grew from this plan."""
         costs, sizes = self.loss.as_leaves(grown.summaries)
-        return Worth(grown, gains_of(grown, costs), sizes, grown.firmness(start) > 0)
+        return SplitGains(grown, gains_of(grown, costs), sizes, grown.firmness(start) > 0)
 
 
 class Sized(NamedTuple):
-    """A lesson's tree of all the rows, with its best cost for a leaf."""
+    """A plan's tree of all the rows, with its best cost for a leaf."""
 
-    lesson: Lesson
-    worth: Worth[Grown]
+    plan: GrowthPlan
+    worth: SplitGains[Grown]
     leaf_cost: float
     saved: float
     """The most loss that such trees save on the folds."""
@@ -67,18 +67,18 @@ class Sized(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A lesson's tree of all the rows, with the top that it grew from and how to prune it."""
+    """A plan's tree of all the rows, with the top that it grew from and how to prune it."""
 
-    lesson: Lesson
+    plan: GrowthPlan
     start: Start | None
-    worth: Worth[Grown]
+    worth: SplitGains[Grown]
     leaf_cost: float
     max_leaves: int | None
 
     def pruned(self) -> Grown:
         """Give its best pruning, and in a label tree the leaves of rare labels if they fit."""
         tree, keep = self.worth.skeleton, self.worth.best(self.leaf_cost, self.max_leaves)
-        if isinstance(self.lesson.loss, Errors):
+        if isinstance(self.plan.loss, Errors):
             more = tree.reachable(keep | finds_a_rare_label(tree))
             if 1 + (tree.branch_counts - 1) @ more <= (self.max_leaves or math.inf):
                 keep = more
@@ -86,7 +86,7 @@ class Draft(NamedTuple):
 
     def regrown(self, start: Start | None) -> Draft:
         """Grow it again from another top."""
-        return self._replace(start=start, worth=self.lesson.grown(start))
+        return self._replace(start=start, worth=self.plan.grown(start))
 
 
 class _Curve(NamedTuple):
@@ -101,7 +101,7 @@ class _Curve(NamedTuple):
 
 
 def sized(
-    lesson: Lesson,
+    plan: GrowthPlan,
     true_loss: Loss,
     folds: Sequence[Ints],
     start: Start | None,
@@ -110,22 +110,20 @@ def sized(
 ) -> Sized:
     """Grow a tree from all the rows and one without each fold, and let those size the first.
 
-    The folds judge by `true_loss`, even where the lesson's own loss is on a teacher's scores.
+    The folds judge by `true_loss`, even where the plan's own loss is on a teacher's scores.
     """
-    own, (costs, leaves, saved, unsplit) = _grown_and_tried(
-        lesson, true_loss, folds, start, progress
-    )
+    own, (costs, leaves, saved, unsplit) = _grown_and_tried(plan, true_loss, folds, start, progress)
     if not folds and not isinstance(true_loss, Errors):  # Only errors have a pessimistic estimate.
         # As in Schwarz's criterion, with the choice of a feature counted in.
-        choices = max(all_votes(true_loss), 2) * max(len(lesson.data.features), 1)
+        choices = max(all_votes(true_loss), 2) * max(len(plan.data.features), 1)
         return Sized(
-            lesson, own, min(1.5 * math.log(choices) * true_loss.unit, unsplit / 2), 0.0, 0.0
+            plan, own, min(1.5 * math.log(choices) * true_loss.unit, unsplit / 2), 0.0, 0.0
         )
     most = max(float(saved.max()), 0.0)
     votes = sum(true_loss.votes.take(fold).sum() for fold in folds) or all_votes(true_loss)
     scores = _smoothed(saved - true_loss.prices(leaves, most, (unsplit or 1) / votes))
     best = _last_best(scores)
-    if isinstance(true_loss, LogLoss) and lesson.scores is not None:
+    if isinstance(true_loss, LogLoss) and plan.scores is not None:
         # A teacher's further splits refine the ranking, where those of true labels would be luck.
         # They earn a bonus up to about three times the questions, so that one step stays one step.
         ranks = max(min(3 * leaves[best] - 4, FREE_LEAVES), 1)
@@ -133,17 +131,21 @@ def sized(
             scores + _smoothed(true_loss.price * most * np.log(np.minimum(leaves, ranks)))
         )
     score = np.interp(min(leaves[best], max_leaves or math.inf), leaves[::-1], scores[::-1])
-    return Sized(lesson, own, float(costs[best]), most * unsplit, float(score))
+    return Sized(plan, own, float(costs[best]), most * unsplit, float(score))
 
 
 def _grown_and_tried(
-    lesson: Lesson, true_loss: Loss, folds: Sequence[Ints], start: Start | None, progress: Progress
-) -> tuple[Worth[Grown], _Curve]:
+    plan: GrowthPlan,
+    true_loss: Loss,
+    folds: Sequence[Ints],
+    start: Start | None,
+    progress: Progress,
+) -> tuple[SplitGains[Grown], _Curve]:
     """Give trees whose first is that of all the rows, and the curve of the others."""
     # The costs to try: none, then from an eighth of a row to all rows, in half octaves.
     steps = 2 ** (np.arange(max(math.ceil(2 * math.log2(8 * all_votes(true_loss))), 0) + 1) / 2)
-    costs = np.append(0, steps / 8) * lesson.loss.unit
-    width = max(_BATCH // (len(lesson.data) * (len(lesson.data.features) + 1)), 1)
+    costs = np.append(0, steps / 8) * plan.loss.unit
+    width = max(_BATCH // (len(plan.data) * (len(plan.data.features) + 1)), 1)
     nothing = np.arange(0)  # What the tree of all the rows holds out.
     batches = list(partition_all(width, enumerate([nothing, *folds])))
     saved, added, unsplit = np.zeros(len(costs)), np.zeros(len(costs)), 0.0
@@ -152,7 +154,7 @@ def _grown_and_tried(
         def report(share: float, done: int = done) -> None:
             progress((done + share) / len(batches))
 
-        worth, gains, at_roots = _tried(lesson, true_loss, dict(batch), start, report)
+        worth, gains, at_roots = _tried(plan, true_loss, dict(batch), start, report)
         keep = worth.kept(costs)
         if not done:
             own = worth
@@ -175,20 +177,24 @@ def _smoothed(scores: Floats) -> Floats:
 
 
 def _tried(
-    lesson: Lesson, true_loss: Loss, folds: dict[int, Ints], start: Start | None, progress: Progress
-) -> tuple[Worth[Grown], Floats, float]:
+    plan: GrowthPlan,
+    true_loss: Loss,
+    folds: dict[int, Ints],
+    start: Start | None,
+    progress: Progress,
+) -> tuple[SplitGains[Grown], Floats, float]:
     """Grow a tree without each fold. Give what each split, and each root, does on that fold."""
-    data, size = lesson.data, len(lesson.data)
+    data, size = plan.data, len(plan.data)
     row_sets = [np.delete(np.arange(size), fold) for fold in folds.values()]
-    if lesson.scores is None:
-        worth = lesson.grown(start, row_sets, progress)
+    if plan.scores is None:
+        worth = plan.grown(start, row_sets, progress)
         summaries = worth.skeleton.summaries
     else:  # Each tree has outcomes of its own, so it needs rows of its own.
         rows, lengths = np.concatenate(row_sets), list(map(len, row_sets))
         roots = np.arange(len(folds)).repeat(lengths)
-        numbers = lesson.scores[np.array(list(folds)).take(roots), rows]
+        numbers = plan.scores[np.array(list(folds)).take(roots), rows]
         apart = evolve(
-            lesson, data=data.take(rows), loss=Squares(numbers, true_loss.votes.take(rows))
+            plan, data=data.take(rows), loss=Squares(numbers, true_loss.votes.take(rows))
         )
         worth = apart.grown(
             start, np.split(np.arange(len(rows)), np.cumsum(lengths)[:-1]), progress

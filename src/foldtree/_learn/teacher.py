@@ -11,7 +11,7 @@ from attrs import evolve
 
 from foldtree._data.encoding import Encoded
 from foldtree._grow.engine import Sums, grow
-from foldtree._grow.rules import Rules
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import on_grid
 
@@ -36,7 +36,7 @@ def scores_from(
     numbers: Floats,
     votes: Floats,
     row_sets: Sequence[Ints],
-    rules: Rules,
+    rules: SplitRules,
     *,
     is_share: bool,
 ) -> Floats:

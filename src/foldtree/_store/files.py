@@ -9,18 +9,19 @@ import shutil
 from codecs import BOM_UTF8
 from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Final, Never, TypeAlias, TypeVar, overload
 from uuid import uuid4
 
 from msgspec import DecodeError, json
 
+from foldtree._core.display import show_name
 from foldtree._core.errors import DataError, ModelError, describe, warn
+from foldtree._core.public import public
 from foldtree._core.samples import Row
-from foldtree._core.tree import AnyTree, Node, Tree
-from foldtree._core.words import show_name
+from foldtree._core.tree import AnyTree, Node, RegressionTree, Tree
 from foldtree._store.format import FORMAT, MAX_BYTES, Envelope
 from foldtree._store.parsing import check_size
-from foldtree._store.reading import as_classification, tree_in
+from foldtree._store.reading import as_classification, as_regression, tree_in
 from foldtree._store.writing import to_json
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 _NOT_A_FILE: Final = re.compile("[\0\n\ud800-\udc7f\udd00-\udfff]|/$")
 
 
+@public
 def save(tree: Node, path: FilePath) -> None:
     """Write `to_json(tree)` to a file. A reader sees the old file or the new, never part of one.
 
@@ -97,6 +99,7 @@ def load(path: FilePath, *, record: type[X], label_type: None = None) -> Tree[X,
 def load(path: FilePath, *, record: None = None, label_type: TypeForm[L]) -> Tree[Row, L]: ...
 @overload
 def load(path: FilePath, *, record: type[X], label_type: TypeForm[L]) -> Tree[X, L]: ...
+@public
 def load(
     path: FilePath, *, record: type[object] | None = None, label_type: object = None
 ) -> AnyTree:
@@ -147,3 +150,13 @@ def _checked(path: object) -> str:
             " from_json."
         )
     return name
+
+
+@overload
+def regression_load(path: FilePath, *, record: None = None) -> RegressionTree[Row]: ...
+@overload
+def regression_load(path: FilePath, *, record: type[X]) -> RegressionTree[X]: ...
+@public
+def regression_load(path: FilePath, *, record: type[object] | None = None) -> RegressionTree[Never]:
+    """Read a regression tree that `save` wrote. `record` is as for `from_json`."""
+    return as_regression(load_either(path, record), name_of(path), "load")

@@ -12,6 +12,7 @@ from foldtree._core.collector import collector_paused
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.errors import ModelError, describe, warn
+from foldtree._core.public import public
 from foldtree._core.regions import flaw_in, meet
 from foldtree._core.samples import Row
 from foldtree._core.summary import Summary
@@ -74,6 +75,7 @@ def from_json(
 ) -> Tree[Row, L]: ...
 @overload
 def from_json(text: str | bytes, *, record: type[X], label_type: TypeForm[L]) -> Tree[X, L]: ...
+@public
 def from_json(
     text: str | bytes, *, record: type[object] | None = None, label_type: object = None
 ) -> AnyTree:
@@ -340,3 +342,18 @@ class _FeatureReader:
             check_ordered(self._domain, self._allowed, self._field)
             self._has_order = True
         return cast("Bound", format.parsed(text, self._domain.kind))  # Its kind has an order.
+
+
+@overload
+def regression_from_json(text: str | bytes, *, record: None = None) -> RegressionTree[Row]: ...
+@overload
+def regression_from_json(text: str | bytes, *, record: type[X]) -> RegressionTree[X]: ...
+@public
+def regression_from_json(
+    text: str | bytes, *, record: type[object] | None = None
+) -> RegressionTree[Never]:
+    """Read a regression tree that `to_json` wrote, or raise a `ModelError` that says what is wrong.
+
+    `record` restores Enums and types the tree. It is checked against what the tree asks.
+    """
+    return as_regression(tree_in(text, "The model", record, None), "The model", "from_json")

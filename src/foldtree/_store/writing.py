@@ -11,6 +11,7 @@ from typing import Final, Never, assert_never, cast, final
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts
 from foldtree._core.errors import ModelError, describe
+from foldtree._core.public import public
 from foldtree._core.regions import flaw_in
 from foldtree._core.tree import (
     CLASSIFICATION,
@@ -33,6 +34,7 @@ _DEEPEST_INDENT: Final = 20
 """Indenting is for the eye alone. With no end to it, a deep tree's file would be quadratic."""
 
 
+@public
 def to_json(tree: Node) -> str:
     """Write a tree as standard JSON, one node to a line. The same tree gives the same text.
 

@@ -33,10 +33,11 @@ from foldtree._core.tree import Node, RegressionTree, Tree, guess_of, level_orde
 from foldtree._data.arrays import from_array
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
 from foldtree._data.frames import Frame
-from foldtree._grow.options import ClassWeight, Engine, Names
+from foldtree._grow.options import Engine, Names
+from foldtree._inspect.importances import importances
 from foldtree._learn.learn import learn
-from foldtree._tree.assignment import Assignment, assign_columns
-from foldtree._tree.importances import importances
+from foldtree._predict.assignment import Assignment, assign_columns
+from foldtree._targets.labels import ClassWeight
 from foldtree.sklearn._inputs import (
     Grid,
     by_name,

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Final, TypeAlias
 import numpy as np
 from attrs import define, frozen
 
+from foldtree._core.display import counted
 from foldtree._core.errors import DataError, Part, describe, warn
-from foldtree._core.words import counted
 from foldtree._data.csv.bulk import cut
 from foldtree._data.csv.literals import PADDING, cleaned
 from foldtree._data.csv.sheet import (

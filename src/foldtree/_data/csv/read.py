@@ -11,6 +11,7 @@ from attrs import evolve
 
 from foldtree._core.checks import switch
 from foldtree._core.errors import DataError, Option, describe, warn
+from foldtree._core.public import public
 from foldtree._core.samples import Row
 from foldtree._data.annotations import ANYTHING, Allowed, allowed_by, record_class
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
@@ -82,6 +83,7 @@ def read_csv(
     label_type: TypeForm[L],
     **options: Unpack[_CsvKeywords],
 ) -> Dataset[X, L]: ...
+@public
 def read_csv(
     path: File,
     *,

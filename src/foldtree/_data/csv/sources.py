@@ -6,8 +6,8 @@ from typing import Any, Final, Protocol, TypeAlias
 
 from charset_normalizer import from_bytes
 
+from foldtree._core.display import show_name
 from foldtree._core.errors import DataError, describe
-from foldtree._core.words import show_name
 from foldtree._data.csv.sheet import encoded
 
 MAX_BYTES: Final = 500_000_000

@@ -11,14 +11,14 @@ import numpy as np
 from toolz import groupby
 
 from foldtree._core.collector import in_bulk
-from foldtree._core.conditions import Between, Condition
+from foldtree._core.conditions import Between, Condition, Question
 from foldtree._core.values import Bound, Value
 from foldtree._data.encoding import Feature
 from foldtree._grow.engine.outcomes import Summaries
-from foldtree._grow.questions import Question, in_group, is_missing, threshold
-from foldtree._grow.target import Target
+from foldtree._grow.questions import in_group, is_missing, threshold
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.runs import stable_order, starts_of
+from foldtree._targets.target import Target
 
 if TYPE_CHECKING:
     from foldtree._grow.engine.grown import Questions

@@ -10,15 +10,15 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from foldtree._core.collector import collector_paused
+from foldtree._core.conditions import Question
 from foldtree._data.encoding import Encoded, Feature
+from foldtree._edit.skeleton import Skeleton
 from foldtree._grow.engine.decoding import decoded_leaves, decoded_questions
 from foldtree._grow.engine.outcomes import Outcomes, Summaries
-from foldtree._grow.questions import Question
-from foldtree._grow.target import Target
 from foldtree._kernel.dtypes import Codes, Flags, Ints
 from foldtree._kernel.loops import walk
 from foldtree._kernel.runs import chosen_runs, lengths_of, owners, starts_of
-from foldtree._tree.indexed import Skeleton
+from foldtree._targets.target import Target
 
 N = TypeVar("N")
 

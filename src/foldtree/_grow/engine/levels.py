@@ -11,7 +11,7 @@ from foldtree._grow.engine.grown import Grown, Questions, Start
 from foldtree._grow.engine.offers import Block, Offers, by_histogram, by_threshold, chosen
 from foldtree._grow.engine.outcomes import Outcomes, Statistics, Summaries
 from foldtree._grow.options import Progress, check_row_count
-from foldtree._grow.rules import Rules
+from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Codes, Ints, Words
 from foldtree._kernel.loops import partition, sort
 from foldtree._kernel.runs import lengths_of, owners, places_of, starts_of
@@ -32,7 +32,7 @@ _COUNTED_BLOCK: Final = 2**20
 def grow(
     data: Encoded,
     outcomes: Outcomes,
-    rules: Rules,
+    rules: SplitRules,
     rows: Sequence[Ints] | None = None,
     start: Start | None = None,
     progress: Progress = lambda _: None,
@@ -137,7 +137,7 @@ class _Search:
     A feature with many values is sorted once, and its words then follow their rows down.
     """
 
-    def __init__(self, data: Encoded, width: int, rows: Ints, rules: Rules) -> None:
+    def __init__(self, data: Encoded, width: int, rows: Ints, rules: SplitRules) -> None:
         def kind(at: int) -> str:
             size = data.features[at].size
             is_few = size < _FEW_CODES and size * width <= _SMALL_HISTOGRAM

@@ -8,11 +8,11 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from foldtree._core.impurity import bits_of, explained
-from foldtree._core.tolerance import TOLERANCE, lowest_tie
+from foldtree._core.tolerance import TOLERANCE, lowest_tie, share_step
 from foldtree._data.encoding import Feature
 from foldtree._grow.engine.grown import Questions
 from foldtree._grow.engine.outcomes import Statistics, masses_of, powers_above
-from foldtree._grow.rules import NO_SPLIT, Across, Rules, pick, share_step
+from foldtree._grow.split_rules import NO_SPLIT, Across, SplitRules, pick
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints, Words
 from foldtree._kernel.loops import SQUARES, histogram, scan
 from foldtree._kernel.runs import (
@@ -51,7 +51,7 @@ class Block(NamedTuple):
     positions: Ints
     features: Sequence[Feature]
     statistics: Statistics
-    rules: Rules
+    rules: SplitRules
 
     def for_segments(self, per_feature: Sequence[int] | Ints) -> Ints:
         """Repeat something of each feature for each node."""
@@ -66,7 +66,7 @@ class Block(NamedTuple):
 def chosen(
     offers: Sequence[tuple[Ints, Offers]],
     statistics: Statistics,
-    rules: Rules,
+    rules: SplitRules,
     allowed: Flags | None = None,
     passed_over: Ints | None = None,
 ) -> Questions:
@@ -97,7 +97,7 @@ def offers_of_entries(
     codes: Ints,
     starts: Ints,
     statistics: Statistics,
-    rules: Rules,
+    rules: SplitRules,
 ) -> Offers:
     """Search one feature, given its code for each entry. They must rise within each node."""
     block = Block(np.array([position]), [feature], statistics, rules)

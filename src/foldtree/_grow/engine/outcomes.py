@@ -10,16 +10,18 @@ from attrs import evolve, field, frozen
 
 from foldtree._core.errors import DataError
 from foldtree._core.impurity import entropy_mass, gini_mass
+from foldtree._core.tolerance import share_step
 from foldtree._data.columns import Columns
 from foldtree._data.encoding import ranked_labels
 from foldtree._grow.options import Options
-from foldtree._grow.rules import SUBSET_ORDERS, Rules, may_split, share_step
-from foldtree._grow.target import GRID, Classes, Means, classes_of
+from foldtree._grow.split_rules import SplitRules, may_split
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints, Slots
 from foldtree._kernel.loops import ENTROPY, GINI, SQUARES, add_up
 from foldtree._kernel.runs import chosen_runs, distinct, lengths_of, owners, starts_of
 from foldtree._kernel.sums import exact_parts, joined, rounded, sums_by, units_between
-from foldtree._tree.actual import actual_values
+from foldtree._targets.labels import SUBSET_ORDERS, Classes, classes_of
+from foldtree._targets.numbers import GRID, Means
+from foldtree._targets.observed import observed_values
 
 LARGEST_TARGET: Final = 1e300
 """The gap between two such numbers is still finite."""
@@ -100,7 +102,7 @@ class Level(NamedTuple):
     statistics: Callable[[Ints, Ints], Statistics]
     """Takes the open nodes, and the positions of their rows, grouped by node."""
 
-    def is_open(self, depth: int, rules: Rules) -> Flags:
+    def is_open(self, depth: int, rules: SplitRules) -> Flags:
         """Flag the nodes that may split."""
         flags: Flags = self.is_mixed & may_split(self.weights, depth, rules)
         return flags
@@ -121,7 +123,7 @@ class Outcomes(Protocol):
 
 
 @frozen(eq=False)
-class Labelled:
+class LabelOutcomes:
     """A label and a weight for each row. A node numbers its own labels, in order, as slots."""
 
     target: Classes[Any]
@@ -165,14 +167,14 @@ class Labelled:
         return evolve(self, labels=self.labels.take(rows), weights=weights)
 
 
-def labelled(table: Columns, options: Options) -> Labelled:
+def label_outcomes(table: Columns, options: Options) -> LabelOutcomes:
     """Check the labels of weighed samples, and restate them as positions."""
     labels = ranked_labels(table.labels)
     weights = None if (whole := weights_of(table)) is None else exact_parts(whole)
     totals = rounded(sums_by(labels.codes.astype(np.intp), labels.size, weights)).tolist()
     names = labels.decode(np.arange(labels.size))
     target = classes_of(names, totals, options.class_weight, options.criterion)
-    return Labelled(target, labels.codes, weights)
+    return LabelOutcomes(target, labels.codes, weights)
 
 
 @frozen(eq=False)
@@ -227,7 +229,7 @@ def squared_errors(sums: Floats) -> Floats:
     return errors
 
 
-class Frames(NamedTuple):
+class Scalings(NamedTuple):
     """Each node's frame of reference for `Means`, and what it takes to join two of them."""
 
     lightest: Floats
@@ -237,7 +239,7 @@ class Frames(NamedTuple):
     greatest: Floats
 
     @staticmethod
-    def of(nodes: Ints, node_count: int, rows: Frames) -> Frames:
+    def of(nodes: Ints, node_count: int, rows: Scalings) -> Scalings:
         """Join frames by node. A row's own is its weight twice, and its number three times."""
 
         def extreme(way: np.ufunc, values: Floats, sign: int) -> Floats:
@@ -247,11 +249,11 @@ class Frames(NamedTuple):
 
         least, greatest = extreme(np.minimum, rows.least, 1), extreme(np.maximum, rows.greatest, -1)
         if not len(rows.heaviest):  # No weights.
-            return Frames(rows.lightest, rows.heaviest, least, least, greatest)
+            return Scalings(rows.lightest, rows.heaviest, least, least, greatest)
         lightest = extreme(np.minimum, rows.lightest, 1)
         heaviest = extreme(np.maximum, rows.heaviest, 0)
         centres = np.where(rows.heaviest == heaviest.take(nodes), rows.centres, np.inf)
-        return Frames(lightest, heaviest, extreme(np.minimum, centres, 1), least, greatest)
+        return Scalings(lightest, heaviest, extreme(np.minimum, centres, 1), least, greatest)
 
     @property
     def scales(self) -> Floats:
@@ -286,7 +288,7 @@ class Frames(NamedTuple):
 
 
 @frozen(eq=False)
-class Measured:
+class NumberOutcomes:
     """A number and a weight for each row. Every node adds them up in its own frame."""
 
     numbers: Floats
@@ -297,10 +299,10 @@ class Measured:
     def width(self) -> int:
         return 3
 
-    def frames(self, nodes: Ints, node_count: int) -> Frames:
+    def frames(self, nodes: Ints, node_count: int) -> Scalings:
         """Give the frame of each node, from that of each row."""
         weights = self.numbers[:0] if self.weights is None else self.weights
-        return Frames.of(nodes, node_count, Frames(weights, weights, *[self.numbers] * 3))
+        return Scalings.of(nodes, node_count, Scalings(weights, weights, *[self.numbers] * 3))
 
     def level(self, rows: Ints, nodes: Ints, node_count: int) -> Level:
         own = self.take(rows)
@@ -319,15 +321,15 @@ class Measured:
         return evolve(self, numbers=self.numbers.take(rows), weights=weights)
 
 
-def measured(table: Columns) -> Measured:
+def number_outcomes(table: Columns) -> NumberOutcomes:
     """Check the targets of weighed samples."""
-    numbers = actual_values(table) + 0.0  # Minus zero would tie with zero, in either order.
+    numbers = observed_values(table) + 0.0  # Minus zero would tie with zero, in either order.
     if len(numbers) and abs(numbers[row := abs(numbers).argmax()]) > LARGEST_TARGET:
         raise DataError(
             f"The label of sample {row} is {numbers[row]}, and the limit for a regression is"
             f" {LARGEST_TARGET} either way. Use a larger unit."
         )
-    return Measured(numbers, weights_of(table))
+    return NumberOutcomes(numbers, weights_of(table))
 
 
 def weights_of(table: Columns) -> Floats | None:

@@ -1,0 +1,1 @@
+"""A tree as code that runs without foldtree."""

@@ -1,0 +1,203 @@
+"""A tree as one SQL expression."""
+
+from collections.abc import Hashable
+from enum import Enum
+from functools import cache, lru_cache
+from typing import Final, NamedTuple, assert_never, final
+
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, takes_missing
+from foldtree._core.errors import DataError, describe, needs_extra
+from foldtree._core.public import public
+from foldtree._core.tree import (
+    CLASSIFICATION,
+    LEAVES,
+    SPLITS,
+    AnySplit,
+    Leaf,
+    Node,
+    conditions_of,
+    nodes,
+    preorder,
+)
+from foldtree._core.values import Kind, Value, kind_of
+from foldtree._core.wording import OVERRIDDEN, labels_of
+from foldtree._export.code.runnable import Place, Program, held, own_value, values_in
+
+_LONGEST_REPEATED: Final = 8
+"""A test that lists more categories is written once, with a `CASE` of its own under it."""
+
+_DEEPEST: Final = 10
+"""SQL Server nests no more `CASE`s than this."""
+
+
+@public
+def to_sql(
+    tree: Node,
+    *,
+    dialect: str,
+    fallback: bool = True,
+    probability: Hashable = None,
+    leaf: bool = False,
+) -> str:
+    """Write one `CASE` expression that gives `best_guess(predict(tree, row))` for each row.
+
+    `dialect` is "sqlite", "duckdb", "postgres" or another of sqlglot's. With `fallback=False` the
+    result is NULL where `predict` gives `Unseen` or `Missing`. With `probability` it is that
+    label's share, and with `leaf=True` the leaf's number. This needs the `sql` extra.
+
+    >>> print(ft.to_sql(ft.build(ft.golf(), max_depth=1), dialect="postgres", fallback=False))
+    CASE
+      WHEN "outlook" = 'overcast' THEN TRUE
+      WHEN "outlook" = 'rainy' THEN FALSE
+      WHEN "outlook" = 'sunny' THEN TRUE
+      ELSE NULL
+    END
+    """
+    program = Program(tree, fallback, probability, leaf)
+    return _case(program.root, _Phrasebook(program, dialect), 1)
+
+
+class _When(NamedTuple):
+    """A result or a subtree, and the tests that pick out its rows from those not yet answered."""
+
+    tests: tuple[str, ...]
+    then: str | Place
+
+
+def _case(root: Place, words: "_Phrasebook", level: int) -> str:
+    parts = preorder(_When((), root), lambda part: _clauses(part, words, level))
+    *whens, (_, otherwise) = (part for part in parts if isinstance(part.then, str))
+    lines = [f"  WHEN {' AND '.join(tests)} THEN {result}" for tests, result in whens]
+    if not lines:  # A bare number in GROUP BY or ORDER BY would be taken for a column's position.
+        return f"CASE WHEN 1 = 1 THEN {otherwise} END"
+    return ("\n" + "  " * (level - 1)).join(["CASE", *lines, f"  ELSE {otherwise}", "END"])
+
+
+def _clauses(part: _When, words: "_Phrasebook", level: int) -> list[_When]:
+    """Answer for every row at a node. The first clause that holds wins."""
+    tests, place = part
+    if isinstance(place, str):
+        return []
+    stopped = words.result(place)
+    if not isinstance(split := place.node, SPLITS):
+        return [_When(tests, stopped)]
+    others, largest = words.program.branches(split, place.first_leaf)
+    main = None if isinstance(others[largest][1].node, LEAVES) else others.pop(largest)
+    parts = []
+    for condition, below in others:
+        is_split = isinstance(below.node, SPLITS)
+        # A leaf that gives the same result as stopping here needs no clause of its own.
+        if is_split or words.result(below) != stopped:
+            is_long = isinstance(condition, OneOf) and len(condition.values) > _LONGEST_REPEATED
+            is_nested = is_split and is_long and level < _DEEPEST
+            then: str | Place = _case(below, words, level + 1) if is_nested else below
+            parts.append(_When((*tests, words.passing(condition)), then))
+    if main is None:
+        return [*parts, _When(tests, stopped)]
+    if len(parts) < len(others) or not _takes_every_value(split):
+        parts.append(_When((*tests, words.failing(main[0])), stopped))
+    elif not any(map(takes_missing, conditions_of(split))):
+        parts.append(_When((*tests, words.passing(IsMissing(split.feature))), stopped))
+    return [*parts, _When(tests, main[1])]
+
+
+def _takes_every_value(split: AnySplit) -> bool:
+    """Say whether the ranges leave no gap: each then ends where one starts, or at an open end."""
+    ranges = [one for one in conditions_of(split) if isinstance(one, Between)]
+    return bool(ranges) and {one.above for one in ranges} == {one.at_most for one in ranges}
+
+
+@final
+class _Phrasebook:
+    """Words the parts of one tree. Each phrase is safe to join to others with AND."""
+
+    def __init__(self, program: Program, dialect: str) -> None:
+        with needs_extra("sql"):
+            from foldtree._export.code.dialects import spelling_for
+
+        tree = program.root.node
+        labels = labels_of(tree) if isinstance(tree, CLASSIFICATION) else ()
+        self._spelling = spelling = spelling_for(dialect, list(map(_in_a_column, labels)))
+        self.program = program
+        values: dict[str, list[Value]] = {}
+        for split in (node for node in nodes(tree) if isinstance(node, SPLITS)):
+            values.setdefault(split.feature, []).extend(map(_in_a_column, values_in(split)))
+        seen: dict[object, str] = {}
+        for name in values:
+            if (other := seen.setdefault(spelling.identity(name), name)) != name:
+                raise DataError(
+                    f"The features {describe(other)} and {describe(name)} would be one column in"
+                    f" {dialect}. Rename one, and train again."
+                )
+        # sqlglot is slow beside a join of strings, so each piece goes through it only once.
+        self._column = cache(spelling.column)
+        self._operand = cache(lambda name: spelling.operand(name, values[name]))
+        self._category = lru_cache(None, typed=True)(
+            lambda one: spelling.categories(_in_a_column(one))
+        )
+        self._result = cache(lambda one: spelling.result(_in_a_column(one)))
+
+    def result(self, place: Place) -> str:
+        """Word the result for the rows that end at a node."""
+        if (result := self.program.result(place)) is None:
+            return "NULL"
+        is_marked = isinstance(place.node, Leaf) and place.node.overridden
+        return self._result(result) + f" /* {OVERRIDDEN} */" * is_marked
+
+    def passing(self, condition: Condition) -> str:
+        """Word a test that is true for just the rows that meet a condition."""
+        column = self._column(condition.feature)
+        match condition:
+            case OneOf():
+                test = self._listed(condition, "=", "IN")
+            case Between():
+                test = " AND ".join(self._bounded(condition, ">", "<=")) or f"{column} IS NOT NULL"
+            case IsMissing():
+                return f"{column} IS NULL"
+            case _:
+                assert_never(condition)
+        return f"({test} OR {column} IS NULL)" if condition.missing else test
+
+    def failing(self, condition: Condition) -> str:
+        """Word a test that is true for just the other rows. NOT would lose those with a NULL."""
+        column = self._column(condition.feature)
+        match condition:
+            case OneOf():
+                tests = [self._listed(condition, "<>", "NOT IN")]
+            case Between():
+                tests = self._bounded(condition, "<=", ">")
+            case IsMissing():
+                return f"{column} IS NOT NULL"
+            case _:
+                assert_never(condition)
+        tests += [] if condition.missing else [f"{column} IS NULL"]
+        return f"({' OR '.join(tests)})" if len(tests) > 1 else "".join(tests) or "1 = 0"
+
+    def _listed(self, condition: OneOf, is_one: str, is_among: str) -> str:
+        texts = [text for value in condition.values for text in self._category(value)]
+        operand = self._operand(condition.feature).text
+        if len(texts) == 1:
+            return f"{operand} {is_one} {texts[0]}"
+        return f"{operand} {is_among} ({', '.join(texts)})"
+
+    def _bounded(self, condition: Between, to_lower: str, to_upper: str) -> list[str]:
+        return [
+            self._spelling.compared(self._operand(condition.feature), sign, _in_a_column(bound))
+            for sign, bound in ((to_lower, condition.above), (to_upper, condition.at_most))
+            if bound is not None
+        ]
+
+
+def _in_a_column(value: object) -> Value:
+    """Give an Enum member as its value, or as its name if its class's values share no column."""
+    if not isinstance(value, Enum):
+        return held(value)
+    own = own_value(value)
+    kinds = _kinds_of_members(type(value)) | {kind_of(own)}
+    is_one_kind = (len(kinds) == 1 and None not in kinds) or kinds == {"int", "float"}
+    return own if is_one_kind and own is not None else value.name
+
+
+@lru_cache(maxsize=64)  # Each member of a large Enum asks the same question.
+def _kinds_of_members(cls: type[Enum]) -> frozenset[Kind | None]:
+    return frozenset(kind_of(own_value(member)) for member in cls)

@@ -1,0 +1,418 @@
+"""The questions that a user gives: `start`, which must stay, and `previous`, which should."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise, repeat
+from typing import Any, Final, NamedTuple, TypeAlias
+
+import numpy as np
+from attrs import evolve
+from toolz import groupby
+
+from foldtree._core.conditions import (
+    Between,
+    IsMissing,
+    OneOf,
+    Question,
+    holds,
+    router,
+    takes_missing,
+)
+from foldtree._core.counts import Counts
+from foldtree._core.display import counted, show_weight
+from foldtree._core.errors import DataError, Option, Part, describe, warn
+from foldtree._core.regions import Region, flaw_in, named_by, narrowed, scale_of
+from foldtree._core.summary import Summary
+from foldtree._core.tolerance import lowest_tie
+from foldtree._core.tree import (
+    CLASSIFICATION,
+    REGRESSION,
+    SPLITS,
+    Branch,
+    Leaf,
+    Node,
+    Split,
+    conditions_of,
+    level_order,
+    subtrees,
+    unfold,
+    weight_of,
+)
+from foldtree._core.values import Value, in_order, kind_of
+from foldtree._data.arrays import from_cells
+from foldtree._data.columns import Column, Columns, take
+from foldtree._data.encoding import Encoded, Feature
+from foldtree._edit.simplify import simplify
+from foldtree._edit.skeleton import with_subtrees
+from foldtree._grow.engine import Questions, Start
+from foldtree._grow.options import Options
+from foldtree._grow.ordered import Orders, positions_of
+from foldtree._kernel.dtypes import Ints
+from foldtree._kernel.runs import stable_order, starts_of
+from foldtree._predict.assignment import Assignment, assign_columns
+from foldtree._targets.labels import label_position
+from foldtree._targets.observed import weights_or_ones
+
+PREFERRED: Final = 1
+REQUIRED: Final = 2
+"""The firmness of an old tree's question, and of one that must stay whatever the samples say."""
+
+
+class FixedNode(NamedTuple):
+    """A node of the top that the user gives."""
+
+    node: Node
+    """The user's own, which answers if no row comes."""
+    is_old: bool
+    """Whether `previous` has it, so that only clear evidence should change it."""
+    question: Question = ()
+    firmness: int = 0
+    below: Sequence[FixedNode] = ()
+    has_override: bool = False
+    """Whether it is an override, or lies above one."""
+    may_widen: bool = False
+    """Whether its branches may take in values that are new."""
+
+    def level_order(self) -> list[FixedNode]:
+        """List the nodes as a `Start` numbers them."""
+        found = [self]
+        for given in found:  # The list grows as it is read.
+            found += given.below
+        return found
+
+    def features(self) -> set[str]:
+        """Name the features that are asked about."""
+        return {one.question[0].feature for one in self.level_order() if one.question}
+
+
+def given_top(
+    start: Node | None,
+    previous: Node | None,
+    table: Columns,
+    options: Options,
+    max_leaves: int | None,
+) -> tuple[FixedNode | None, Columns]:
+    """Make one top of the two trees that suits the options, and keep the rows that it can take."""
+    if start is None and previous is None:
+        return None, table
+    top, rows = _fitted(_overlaid(start, previous), table, options)
+    firm = [one for one in top.level_order() if one.firmness == REQUIRED]
+    leaves = 1 + sum(len(one.below) - 1 for one in firm)
+    if max_leaves is not None and leaves > max_leaves:
+        raise DataError(
+            Option("max_leaves"),
+            f" is {max_leaves}, but the questions and overrides that must stay already need"
+            f" {leaves}. Raise it, or keep fewer of those.",
+        )
+    if len(rows) == len(table.labels):
+        return top, table
+    cause = "no branch of a question that must stay takes their value"
+    if not len(rows):
+        raise DataError(f"No sample can be used, because {cause}. Check the features it asks for.")
+    warn(
+        f"learn leaves out {counted(len(table.labels) - len(rows), 'sample')}, because {cause}"
+        f" of {_untaken(firm, table, rows)}. To use them, give that value a branch."
+    )
+    return top, table.take(rows.data)
+
+
+def _untaken(firm: Sequence[FixedNode], table: Columns, kept: Ints) -> str:
+    """Name the feature at which the first row that was left out stops."""
+    row, given = int(np.setdiff1d(np.arange(len(table.labels)), kept)[0]), firm[0]
+    while True:
+        name = given.question[0].feature
+        if (branch := _branches(given.question, take(table.columns[name], [row]))[0]) < 0:
+            return describe(name)
+        given = given.below[branch]
+
+
+_Pair: TypeAlias = tuple[Node | None, Node | None]
+"""The nodes of `start` and of `previous` that stand in one place."""
+
+
+def _overlaid(start: Node | None, previous: Node | None) -> FixedNode:
+    """Lay the two trees over each other. Where they differ, `start` wins."""
+
+    def down(pair: _Pair) -> tuple[FixedNode, Sequence[_Pair]]:
+        firm, old = pair
+        if firm is None or (old is not None and not _says_anything(firm)):
+            assert old is not None  # One of the two always is a node.
+            return _given(old, True, PREFERRED), [(None, one) for one in subtrees(old)]
+        if old is not None and _says_the_same(firm, old):
+            pairs = list(zip(subtrees(firm), subtrees(old), strict=True))
+            return _given(firm, True, REQUIRED), pairs
+        if old is not None and any(map(_is_override, level_order(old))):
+            raise DataError(
+                *(Option("start"), " differs from ", Option("previous"), " where that has an"),
+                " override, which would then hold for other records. Drop one of the two.",
+            )
+        return _given(firm, False, REQUIRED), [(one, None) for one in subtrees(firm)]
+
+    def up(own: FixedNode, below: tuple[FixedNode, ...]) -> FixedNode:
+        if any(one.has_override for one in below):
+            own = own._replace(firmness=REQUIRED, has_override=True)
+        return own._replace(below=below)
+
+    root: _Pair = start, previous
+    return unfold(root, down, up)
+
+
+def _given(node: Node, is_old: bool, firmness: int) -> FixedNode:
+    if isinstance(node, SPLITS):
+        return FixedNode(node, is_old, conditions_of(node), firmness, may_widen=firmness < REQUIRED)
+    return FixedNode(node, is_old, has_override=_is_override(node))
+
+
+def _is_override(node: Node) -> bool:
+    return isinstance(node, Leaf) and node.overridden
+
+
+def _says_anything(node: Node) -> bool:
+    return isinstance(node, SPLITS) or _is_override(node)
+
+
+def _says_the_same(firm: Node, old: Node) -> bool:
+    if isinstance(firm, SPLITS) and isinstance(old, SPLITS):
+        return conditions_of(firm) == conditions_of(old)
+    return isinstance(firm, Leaf) and isinstance(old, Leaf) and firm.label == old.label
+
+
+class _Place(NamedTuple):
+    given: FixedNode
+    rows: Ints
+    depth: int
+    region: Region
+
+
+def _fitted(top: FixedNode, table: Columns, options: Options) -> tuple[FixedNode, Ints]:
+    """Send the rows down, and give those that reach a leaf.
+
+    An old question takes new values in, and goes if the options forbid it. One that must stay is
+    then refused.
+    """
+    weights, is_kept = weights_or_ones(table), np.zeros(len(table.labels), bool)
+
+    def down(place: _Place) -> tuple[FixedNode, Sequence[_Place]]:
+        given, rows, depth, region = place
+        if given.question and not (fault := _fault(given, table, options, depth)):
+            column = take(table.columns[given.question[0].feature], rows.data)
+            if given.may_widen:
+                given = given._replace(question=_as_runs(given, region, options.ordered))
+                given = given._replace(question=_widened(given, column))
+            stopped, *parts = _parted(rows, _branches(given.question, column), len(given.below))
+            fault = _too_light(given.question, [weights[one].sum() for one in parts], options)
+            is_unfit = len(stopped) or _breaks_order(given.question, options.ordered)
+            if not fault and (given.firmness == REQUIRED or not is_unfit):
+                regions = [narrowed(region, one) for one in given.question]
+                return given, list(map(_Place, given.below, parts, repeat(depth + 1), regions))
+        if given.firmness == REQUIRED:
+            raise DataError(*fault)
+        is_kept[rows] = True
+        return FixedNode(given.node, is_old=False) if given.question else given, []
+
+    root = _Place(top, np.arange(len(is_kept)), 0, {})
+    return unfold(root, down, lambda own, below: own._replace(below=below)), np.flatnonzero(is_kept)
+
+
+def _fault(given: FixedNode, table: Columns, options: Options, depth: int) -> tuple[Part, ...]:
+    """Say why a question can't be asked, whatever the rows are."""
+    name, source = given.question[0].feature, Option("previous" if given.is_old else "start")
+    asks = source, f" has a question about {describe(name)} that must stay, but "
+    if name not in table.columns or name in options.ignore:
+        return *asks, "that is not a feature, or is left out. Keep it, or drop its question."
+    if isinstance(given.node, SPLITS) and (flaw := flaw_in(given.node)):
+        return *asks, f"{flaw}. Mend that question."
+    if name in options.ordered and any(isinstance(one, Between) for one in given.question):
+        return *asks, "it is a threshold, and ", Option("ordered"), " makes that a category."
+    if options.max_depth is not None and depth >= options.max_depth:
+        limit = Option("max_depth"), f" is {options.max_depth}"
+        return *asks, *limit, f" and it needs {depth + 1}. Raise that, or drop the question."
+    return ()
+
+
+def _too_light(question: Question, weights: Sequence[float], options: Options) -> tuple[Part, ...]:
+    least = options.rules().min_leaf
+    if (lightest := min(weights)) >= lowest_tie(least):
+        return ()
+    return (
+        Option("min_leaf"),
+        f" is {show_weight(least)}, but {describe(str(question[weights.index(lightest)]))}, which"
+        f" must stay, has only {counted(float(lightest), 'row')}. Lower it, or drop that question.",
+    )
+
+
+def _breaks_order(question: Question, orders: Orders) -> bool:
+    """Say whether some branch of an ordered feature is not a run of its categories."""
+    if (order := orders.get(question[0].feature)) is None:
+        return False
+    runs = sorted(filter(None, (positions_of(one, order) for one in question)))
+    return any(low[-1] + 1 != high[0] for low, high in pairwise(runs))
+
+
+def _assigned(question: Question, column: Column) -> Assignment:
+    leaf = Leaf(0, Counts({0: 1}), Counts({0: 1}))
+    branches = tuple(Branch[object, int](condition, leaf) for condition in question)
+    stump = Split(question[0].feature, branches, leaf.label, leaf.counts, leaf.votes)
+    return assign_columns(stump, lambda _: column, len(column), warns=False)
+
+
+def _branches(question: Question, column: Column) -> Ints:
+    """Give the branch of each value, or -1."""
+    return _assigned(question, column).ends.astype(np.intp) - 1
+
+
+def _parted(rows: Ints, branches: Ints, count: int) -> list[Ints]:
+    """Give the rows with no branch, and then those of each."""
+    sizes = np.bincount(branches + 1, minlength=count + 1)
+    return np.split(rows.take(stable_order(branches + 1, count + 1)), sizes.cumsum()[:-1])
+
+
+def _as_runs(given: FixedNode, region: Region, orders: Orders) -> Question:
+    """Let each category of an order that can come here, and has no branch, join its neighbour."""
+    name, question = given.question[0].feature, list(given.question)
+    order = orders.get(name, ())
+    left = [order[at] for at in positions_of(region[name], order)] if name in region else order
+    branches = list(map(route := router(question), left))
+    last = next((one for one in branches if one is not None), None)
+    joining: dict[object, int] = {}
+    for value, branch in zip(left, branches, strict=True):
+        if branch is not None:
+            last = branch
+        elif last is not None and not given.below[last].has_override:
+            joining[value] = last
+    if joining:
+        runs: dict[int | None, list[Value]]
+        runs = groupby(lambda value: joining.get(value, route(value)), order)
+        for at in set(joining.values()):
+            question[at] = OneOf(name, runs[at], takes_missing(question[at]))
+    return tuple(question)
+
+
+def _widened(given: FixedNode, column: Column) -> Question:
+    """Let the heaviest branch with no override take the values, missing too, that none does."""
+    question, assignment = given.question, _assigned(given.question, column)
+    has_missing = int(np.count_nonzero(assignment.ends == 0)) > len(assignment.unseen)
+    takers = [
+        (weight_of(below.node), -at, condition)
+        for at, (condition, below) in enumerate(zip(question, given.below, strict=True))
+        if not isinstance(condition, IsMissing) and not below.has_override
+    ]
+    if not takers or assignment.ends.all():
+        return question
+    *_, old = max(takers)
+    wider = (
+        evolve(old, missing=old.missing or has_missing)
+        if isinstance(old, Between)
+        else _with_values(old, list(assignment.unseen.values()), has_missing)
+    )
+    return tuple(wider if one is old else one for one in question)
+
+
+def _with_values(old: OneOf, new: Sequence[object], has_missing: bool) -> OneOf:
+    alike = {one for one in new if kind_of(one) == kind_of(old.values[0])}
+    values = in_order([*old.values, *alike]) if alike else old.values
+    return OneOf(old.feature, values, old.missing or has_missing)  # type: ignore[arg-type]  # Of one kind.
+
+
+def start_of(top: FixedNode, data: Encoded, orders: Orders) -> Start:
+    """Restate the top in codes. Every leaf but an override may grow."""
+    nodes, asked = top.level_order(), top.features()
+    columns = {
+        feature.name: (position, *_values(feature, orders))
+        for position, feature in enumerate(data.features)
+        if feature.name in asked
+    }
+    questions = Questions.chained(
+        [
+            _coded(one.question, *columns[one.question[0].feature])
+            if one.question
+            else Questions.none(1)
+            for one in nodes
+        ]
+    )
+    may_grow = np.array([not _is_override(one.node) for one in nodes])
+    return Start(
+        1 + starts_of(questions.branch_counts),
+        questions,
+        may_grow[:, np.newaxis].repeat(len(data.features), axis=1),
+        np.array([one.firmness for one in nodes]),
+        {at: one.question for at, one in enumerate(nodes) if one.question},
+    )
+
+
+def _values(feature: Feature, orders: Orders) -> tuple[Column, Sequence[object]]:
+    """Give the value of each code. If they rise, give them as a list too, without missing."""
+    values = feature.decode(np.arange(feature.size))
+    if feature.name in orders:
+        values = [orders[feature.name][at] for at in values]
+    rises = feature.is_ordered and feature.name not in orders
+    return from_cells([*values, None]), values if rises else ()
+
+
+def _coded(
+    question: Question, position: int, values: Column, rising: Sequence[object]
+) -> Questions:
+    if edges := _edges(question, rising):
+        codes, values = np.array(edges), take(values, edges)
+    else:
+        codes = np.arange(len(values))
+    branches = _branches(question, values)
+    tops = np.flatnonzero(np.append(branches[1:] != branches[:-1], True))
+    own = np.array([position]), np.array([len(question)]), np.array([0, len(tops)])
+    return Questions(*own, codes.take(tops), branches.take(tops))
+
+
+def _edges(question: Question, values: Sequence[object]) -> list[int]:
+    """Give the codes of rising values after which the branch can change, if thresholds tell."""
+    missing, bounds = len(values), [bound for one in question for bound in named_by(one)]
+    if not missing or any(isinstance(one, OneOf) for one in question):
+        return []
+    # A date, say, takes only the midnights among times, wherever they stand.
+    if (scale := scale_of(values[0])) is None or any(scale_of(one) != scale for one in bounds):
+        return []
+
+    def last_within(bound: Any) -> int:
+        low = Between("", None, bound)
+        return bisect_left(range(missing), True, key=lambda at: not holds(low, values[at])) - 1
+
+    return sorted({*map(last_within, set(bounds)), missing - 1, missing} - {-1})
+
+
+_Made: TypeAlias = tuple[Node, FixedNode | None, Node]
+"""A node that was learned, the one that was given in its place, and its parent."""
+
+
+def finished(tree: Node, top: FixedNode | None, labels: Sequence[object], simplifies: bool) -> Node:
+    """Put the overrides back, answer where no row came, and simplify what was not given."""
+
+    def down(made: _Made) -> tuple[Node, Sequence[_Made]]:
+        node, given, parent = made
+        if given is not None and (_is_override(given.node) or not weight_of(node)):
+            node = _answering(node, given.node, parent, labels)
+        if given is not None and isinstance(node, SPLITS) and conditions_of(node) == given.question:
+            return node, [(*pair, node) for pair in zip(subtrees(node), given.below, strict=True)]
+        return simplify(node) if simplifies and isinstance(node, Split) else node, []
+
+    def up(node: Node, below: Sequence[Node]) -> Node:
+        return with_subtrees(node, below) if below else node
+
+    root: _Made = tree, top, tree
+    return unfold(root, down, up)
+
+
+def _answering(node: Node, old: Node, parent: Node, labels: Sequence[object]) -> Node:
+    """Give a node the answer that it was given, or its parent's if no sample has that label."""
+    if isinstance(node, REGRESSION):
+        assert isinstance(old, REGRESSION)  # A tree of the other kind is refused at the door.
+        return evolve(node, summary=Summary(0.0, old.value, 0.0))
+    assert isinstance(old, CLASSIFICATION) and isinstance(parent, CLASSIFICATION)
+    position = label_position(old.label, labels)
+    if _is_override(old):
+        label = old.label if position is None else labels[position]
+        return Leaf(label, node.counts, node.votes, overridden=True)
+    label = parent.label if position is None else labels[position]
+    if isinstance(node, Leaf):
+        return Leaf(label, node.counts, node.votes)
+    return Split(node.feature, node.branches, label, node.counts, node.votes)

@@ -1,0 +1,1 @@
+"""From a tree to answers: for one record, for a batch, and with the reasons."""

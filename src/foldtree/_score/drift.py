@@ -1,0 +1,250 @@
+"""Whether new rows differ from a tree's training rows by more than chance, and enough to matter.
+
+Each test compares two samples, since the training counts are a sample too. Its *evidence* is a log
+likelihood ratio, and chance gives more than `log(1 / p)` of it less often than `p`.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import Final, NamedTuple, TypeAlias
+
+from foldtree._core.conditions import Condition, OneOf, takes_missing
+from foldtree._core.counts import Counts
+from foldtree._core.display import show_name, show_value
+from foldtree._core.errors import describe
+from foldtree._core.regions import bare, merged, named_by
+from foldtree._core.summary import Summary
+from foldtree._core.tree import CLASSIFICATION, REGRESSION, weight_of
+from foldtree._core.wording import show_mean, show_share
+from foldtree._predict.records import CompiledNode
+
+_CHANCE: Final = 0.03
+"""The bound for each kind of alert, shared among its tests. Chance stays well under it."""
+
+_SELECTION: Final = 2.5
+"""The evidence to discount for each question above a node, which was picked to set it apart."""
+
+_MOST_PLACES: Final = 5
+
+Stops: TypeAlias = Sequence[tuple[CompiledNode, object, float]]
+"""A split, a value that no branch takes there (`None` for missing), and the weight that has it."""
+
+
+class _Shift(NamedTuple):
+    """A part of a whole, now and in training."""
+
+    part: float
+    whole: float
+    old_part: float
+    old_whole: float
+
+    @property
+    def shares(self) -> tuple[float, float]:
+        return self.part / self.whole, self.old_part / self.old_whole
+
+    @property
+    def gap(self) -> float:
+        return abs(self.shares[0] - self.shares[1])
+
+    def is_by_factor(self, factor: float) -> bool:
+        return max(self.shares) >= factor * min(self.shares)
+
+    @property
+    def evidence(self) -> float:
+        if not self.whole or not self.old_whole:
+            return 0.0
+        both = (self.part + self.old_part) / (self.whole + self.old_whole)
+        cells = (
+            (seen, whole * share)
+            for part, whole in (self[:2], self[2:])
+            for seen, share in ((part, both), (whole - part, 1 - both))
+        )
+        return sum(seen * math.log(seen / due) for seen, due in cells if seen > 0 and due > 0)
+
+    def __str__(self) -> str:
+        now, then = map(show_share, self.shares)
+        return f"{now} of rows, against {then} in training"
+
+
+def _bar(tests: float) -> float:
+    return math.log(max(tests, 1) / _CHANCE)
+
+
+def _grouping(split: CompiledNode) -> float:
+    """Give the evidence to discount for a split that chose among the subsets of its categories."""
+    listed = [len(one.condition.values) for one in split.below if isinstance(one.condition, OneOf)]
+    return math.log(2) * (sum(listed) - len(listed))
+
+
+def _where(node: CompiledNode) -> str:
+    return f"Where {' and '.join(map(_brief, merged(node.path())))}" if node.parent else "Overall"
+
+
+def _brief(condition: Condition | None) -> str:
+    if isinstance(condition, OneOf) and (more := len(condition.values) - 3) > 3:
+        first = ", ".join(map(show_value, condition.values[:3]))
+        return (
+            f"{show_name(condition.feature)} is {first} or one of {more + condition.missing} more"
+        )
+    return str(condition)
+
+
+def share_alerts(made: Sequence[CompiledNode], rows: Sequence[float]) -> Iterator[str]:
+    """Name, for each feature, the branch whose share of its split moved most clearly.
+
+    `rows` is the weight that reaches each node. It matters if 5% of all rows go another way, or if
+    1% do and the branch has doubled or halved.
+    """
+    bar = _bar(sum(len(one.below) - (len(one.below) == 2) for one in made))
+    found: dict[str | None, tuple[float, CompiledNode, CompiledNode, _Shift]] = {}
+    for split in (one for one in made if one.below):
+        old = [weight_of(child.node) for child in split.below]
+        whole, old_whole = sum(rows[child.number] for child in split.below), sum(old)
+        # Rare categories lean to the side that their few labels chose.
+        own_bar = bar + _grouping(split) / 2
+        for child, old_part in zip(split.below, old, strict=True):
+            shift = _Shift(rows[child.number], whole, old_part, old_whole)
+            if (evidence := shift.evidence) > max(own_bar, found.get(split.feature, [0.0])[0]):
+                moved = shift.gap * whole / rows[0]
+                if moved >= 0.05 or (moved >= 0.01 and shift.is_by_factor(2)):
+                    found[split.feature] = (
+                        evidence * (1 + 1e-9),
+                        split,
+                        child,
+                        shift,
+                    )  # A tie stays.
+    for _, split, child, shift in sorted(found.values(), key=lambda one: -one[0]):
+        yield f"{_where(split)}, the branch ({_brief(child.condition)}) takes {shift}."
+
+
+def stop_alerts(
+    tested: Iterable[Sequence[CompiledNode]], stops: Stops, rows: Sequence[float]
+) -> Iterator[str]:
+    """Name the features whose unseen or missing values stop 1% of all rows, and more than is due.
+
+    `tested` holds the splits of each feature.
+    """
+    features = list(tested)
+    values: dict[tuple[str | None, bool], Counter[object]] = {}
+    for split, value, weight in stops:
+        own = values.setdefault((split.feature, value is None), Counter())
+        own[value] += weight  # type: ignore[assignment]  # A Counter adds floats as well.
+    for splits in features:
+        for is_missing in (False, True):
+            own = values.get((splits[0].feature, is_missing), Counter())
+            weight = math.fsum(own.values())
+            if weight >= 0.01 * rows[0] and _are_too_many(splits, own, rows, 2 * len(features)):
+                name, share = show_name(str(splits[0].feature)), show_share(weight / rows[0])
+                commonest = min(own, key=lambda value: (-own[value], describe(value)))
+                what = f"has a value that no branch takes, such as {describe(commonest)},"
+                what = "is missing, with no branch for that," if is_missing else what
+                yield f"In {share} of rows {name} {what} so they get a fallback."
+
+
+def _are_too_many(
+    splits: Sequence[CompiledNode], values: Counter[object], rows: Sequence[float], tests: int
+) -> bool:
+    root = splits[0]
+    while root.parent:
+        root = root.parent
+    asked = [child.condition for split in splits for child in split.below if child.condition]
+    # Good and Turing: new values are as common as those that training saw once. A branch that lists
+    # several may have so seen any of them.
+    rare = sum(
+        len(child.condition.values)
+        for split in splits
+        for child in split.below
+        if isinstance(child.condition, OneOf)
+        and (len(child.condition.values) > 1 or weight_of(child.node) <= 1)
+    )
+    trained, due = weight_of(root.node), len(splits) + rare * (None not in values)
+    pooled = _Shift(math.fsum(values.values()), rows[0], min(due, trained), trained)
+    if pooled.evidence > _bar(tests) and pooled.shares[0] >= 2 * pooled.shares[1]:
+        return True
+    # One value that the tree knows nowhere had its chance in every row that was asked.
+    known = {bare(value) for condition in asked for value in named_by(condition)}
+    known |= {None} if any(map(takes_missing, asked)) else set()
+    most = max((values[value] for value in values if bare(value) not in known), default=0)
+    numbers = {split.number for split in splits}
+    highest = [split for split in splits if numbers.isdisjoint(_ancestors(split))]
+    whole = sum(rows[split.number] for split in highest)
+    single = _Shift(most, whole, 0, sum(weight_of(split.node) for split in highest))
+    return most >= 0.01 * rows[0] and single.evidence > _bar(tests * whole / most)
+
+
+def _ancestors(node: CompiledNode) -> Iterator[int]:
+    while node.parent:
+        node = node.parent
+        yield node.number
+
+
+def rate_alerts(made: Sequence[CompiledNode], now: Sequence[Counts[object]]) -> list[str]:
+    """Name the places where a label's rate moved.
+
+    Overall it matters by a quarter or by 5 points, and below the root by a half or by 10 points.
+    """
+    found, total = {}, now[0].total
+    for one, bar in zip(made, _bars(made), strict=True):
+        assert isinstance(one.node, CLASSIFICATION)
+        old, new = one.node.counts, now[one.number]
+        if (whole := new.total) < 0.005 * total:
+            continue
+        labels, old_whole = list(dict.fromkeys([*old, *new])), old.total
+        bar += math.log(len(labels)) if len(labels) > 2 else 0
+        factor, points = (1.5, 0.1) if one.parent else (1.25, 0.05)
+        shifts = {label: _Shift(new[label], whole, old[label], old_whole) for label in labels}
+        moved = [
+            label
+            for label, shift in shifts.items()
+            if shift.evidence > bar
+            and shift.gap * whole >= 0.005 * total
+            and (shift.gap >= points or shift.is_by_factor(factor))
+        ]
+        if moved:  # Of two labels, the rarer tells it better.
+            label = max(moved, key=lambda one: (round(shifts[one].evidence, 6), -old[one]))
+            found[one] = (
+                shifts[label].evidence,
+                f"the label is {show_value(label)} in {shifts[label]}",
+            )
+    return _placed(found)
+
+
+def mean_alerts(made: Sequence[CompiledNode], now: Sequence[Summary]) -> list[str]:
+    """Name where the mean moved: overall by a tenth of the root's spread, or below by a quarter."""
+    old = [one.node.summary for one in made if isinstance(one.node, REGRESSION)]
+    found = {}
+    for one, bar, then, new in zip(made, _bars(made), old, now, strict=True):
+        gap = abs(new.mean / 2 - then.mean / 2)  # Halves can't overflow.
+        matters = gap > old[0].spread / 2 * (0.25 if one.parent else 0.1)
+        if matters and then.weight and new.weight >= 0.005 * now[0].weight:
+            rows = 1 / (1 / new.weight + 1 / then.weight)
+            # A few rows say little about their own spread.
+            above = old[one.parent.number].spread if one.parent and rows < 30 else 0.0
+            spread = max(new.spread, then.spread, above, gap * 1e-9) / 2
+            if (evidence := rows * (gap / spread) ** 2 / 2) > bar:
+                words = f"the mean is {show_mean(new)}, against {show_mean(then)} in training"
+                found[one] = evidence, words
+    return _placed(found)
+
+
+def _bars(made: Sequence[CompiledNode]) -> list[float]:
+    """Give the evidence that each node's own rate or mean needs. Only the root's is unbiased."""
+    bars = [_bar(len(made) - 1)] * len(made)
+    for one in made:
+        below = bars[one.number] + _SELECTION + _grouping(one)
+        for child in one.below:
+            bars[child.number] = below
+    return [_bar(1), *bars[1:]]
+
+
+def _placed(found: dict[CompiledNode, tuple[float, str]]) -> list[str]:
+    """Word the root's finding, and the clearest of those that no finding further down explains."""
+    explained: set[int] = set()
+    for one in found:
+        explained.update(takewhile(lambda number: number not in explained, _ancestors(one)))
+    lowest = [one for one in found if one.parent and one.number not in explained]
+    clearest = sorted(lowest, key=lambda one: -found[one][0])[:_MOST_PLACES]
+    told = [*(one for one in found if not one.parent), *clearest]
+    return [f"{_where(one)}, {found[one][1]}." for one in told]

@@ -1,0 +1,1 @@
+"""What can be predicted. Each kind of answer has one file."""

@@ -1,0 +1,192 @@
+"""The true labels or targets of samples, and how they add up at the nodes of a tree."""
+
+import math
+import sys
+from collections.abc import Sequence
+from decimal import Decimal
+from enum import Enum
+from typing import Any, Final
+
+import numpy as np
+from attrs import frozen
+from toolz import groupby
+
+from foldtree._core.counts import Counts, ordered_counts
+from foldtree._core.errors import DataError, describe, warn
+from foldtree._core.summary import Summary
+from foldtree._core.tree import AnyTree
+from foldtree._core.values import in_order, kind_of
+from foldtree._core.wording import labels_of
+from foldtree._data.arrays import Coded, Numbers, coded, packed
+from foldtree._data.columns import Column, Columns, take
+from foldtree._data.labels import MAX_LABELS, check_label_count, checked_labels
+from foldtree._kernel.dtypes import Array, Floats, Ints
+from foldtree._predict.assignment import Assignment
+from foldtree._predict.records import compiled, usable
+
+_LARGEST: Final = sys.float_info.max
+
+
+@frozen(eq=False)
+class ObservedLabels:
+    """What some samples should have been labelled."""
+
+    labels: tuple[Any, ...]
+    """The tree's and the samples' together, in order, in the tree's spelling if it has one."""
+    codes: Ints
+    """For each row, a position in `labels`."""
+    weights: Floats
+
+    def positions(self, labels: Sequence[object]) -> list[int]:
+        """Give the position of each of these labels of the tree."""
+        return list(map({label: at for at, label in enumerate(self.labels)}.__getitem__, labels))
+
+
+def observed_labels(tree: AnyTree, table: Columns, *, warns: bool = True) -> ObservedLabels:
+    """Read weighed samples. `warns` is for samples that share no label with the tree."""
+    known = list(labels_of(tree))
+    given, codes = _distinct(table.labels)
+    given = _respelled(given, known)
+    labels = known
+    if new := list(set(given).difference(known)):
+        check_label_count(len(new))
+        labels = _together(known, in_order(new))
+    if warns and set(given).isdisjoint(known):
+        warn(
+            f"The samples' labels, {describe(in_order(new))}, are not among the tree's,"
+            f" {describe(known)}, so every answer is wrong. Check the label column's spelling."
+        )
+    position = {label: at for at, label in enumerate(labels)}
+    codes = np.array([position[one] for one in given]).take(codes, mode="clip")
+    return ObservedLabels(tuple(labels), codes, weights_or_ones(table))
+
+
+def weights_by(keys: Ints, weights: Floats, size: int) -> Floats:
+    """Add up the weights of each key below `size`, rounding alike whatever the rows' order."""
+    if (weights != weights[:1]).any():
+        order = weights.argsort()
+        keys, weights = keys.take(order), weights.take(order)
+    return np.bincount(keys, weights, size).astype(np.float64, copy=False)
+
+
+def _distinct(labels: Column) -> tuple[list[Any], Ints]:
+    """Give the checked labels that occur, and each row's position among them."""
+    column = packed(labels)
+    if isinstance(column, Numbers) and column.missing is None and _are_small(column.values):
+        column = Coded(column.values, tuple(range(MAX_LABELS)))  # They need no sort.
+    column = coded(column)
+    is_used = np.bincount(column.codes) > 0
+    used, codes = np.flatnonzero(is_used), (is_used.cumsum() - 1).take(column.codes, mode="clip")
+    try:
+        return checked_labels(map(column.categories.__getitem__, used.tolist())), codes
+    except DataError:
+        # Going through every row lets the refusal name the right one.
+        return checked_labels(labels), np.arange(len(labels))
+
+
+def _are_small(values: Array) -> bool:
+    return values.dtype == np.int64 and bool(0 <= values.min() <= values.max() < MAX_LABELS)
+
+
+def _respelled(given: list[Any], known: list[Any]) -> list[Any]:
+    """Spell labels as the tree does, where one side has an Enum and the other its values."""
+    if isinstance(known[0], Enum) and not isinstance(given[0], Enum):
+        members = {one.value: one for one in [*type(known[0]), *known] if kind_of(one.value)}
+        return [members.get(label, label) for label in given]
+    if isinstance(given[0], Enum) and not isinstance(known[0], Enum):
+        return [label.value if kind_of(label.value) else label for label in given]
+    return given
+
+
+def _together(known: list[Any], new: list[Any]) -> list[Any]:
+    try:
+        return in_order([*known, *new])
+    except (TypeError, AttributeError):
+        raise DataError(
+            f"The samples have the label {describe(new[0])}, which is of another kind than the"
+            f" tree's {describe(known)}. Convert the labels, or check which column is the label."
+        ) from None
+
+
+def weights_or_ones(table: Columns) -> Floats:
+    """Give the weights of weighed samples."""
+    size = len(table.labels)
+    return np.ones(size) if table.weights is None else np.fromiter(table.weights, float, size)
+
+
+def observed_values(table: Columns) -> Floats:
+    """Give the labels of samples as the targets of a regression, refusing all but numbers."""
+    column = packed(table.labels, widen=True)
+    if isinstance(column, Coded):
+        values = np.array(list(map(_as_float, column.categories))).take(column.codes)
+    elif column.values.dtype.kind == "M":
+        values = np.full(len(column), np.nan)
+    else:
+        values = column.values.astype(np.float64, copy=False)
+        values = values if column.missing is None else np.where(column.missing, np.nan, values)
+    if not (is_finite := np.isfinite(values)).all():
+        (label,) = take(table.labels, [row := int(is_finite.argmin())])
+        raise DataError(
+            f"The label of sample {row} is {describe(label)}, and a regression needs a finite"
+            " number. Correct that sample or drop it."
+        )
+    return values
+
+
+def _as_float(label: object) -> float:
+    number = usable(label)
+    return float(Decimal(number)) if isinstance(number, int | float | Decimal) else math.nan
+
+
+def counts_by_node(
+    assignment: Assignment, actual: ObservedLabels, *, passing: bool = False
+) -> list[Counts[Any]]:
+    """Count the rows that end at each node, or with `passing` all those that reach it."""
+    made, width = compiled(assignment.tree), len(actual.labels)
+    keys = assignment.ends * width + actual.codes
+    cells = np.arange(min(len(made) * width, len(keys) + 1))
+    if len(cells) > len(keys):  # A cell for every node and label would be more than the rows.
+        cells, keys = np.unique(keys, return_inverse=True)
+    sums = weights_by(keys, actual.weights, len(cells))
+    found: list[dict[int, float]] = [{} for _ in made]
+    for cell, weight in zip(cells[sums > 0].tolist(), sums[sums > 0].tolist(), strict=True):
+        found[cell // width][cell % width] = weight
+    for one in reversed(made) if passing else ():
+        if one.below:
+            parts = [found[one.number], *(found[child.number] for child in one.below)]
+            cells_here = groupby(
+                lambda cell: cell[0], (cell for own in parts for cell in own.items())
+            )
+            found[one.number] = {
+                code: math.fsum(weight for _, weight in same) for code, same in cells_here.items()
+            }
+    return [
+        ordered_counts(tuple(actual.labels[at] for at in codes), tuple(own[at] for at in codes))
+        for own, codes in zip(found, map(sorted, found), strict=True)
+    ]
+
+
+def summaries_by_node(assignment: Assignment, values: Floats, weights: Floats) -> list[Summary]:
+    """Sum up the targets of all the rows that reach each node."""
+    made = compiled(assignment.tree)
+    found = summaries_by(assignment.ends, values, weights, len(made))
+    for one in reversed(made):
+        found[one.number] = sum((found[child.number] for child in one.below), found[one.number])
+    return found
+
+
+def summaries_by(keys: Ints, values: Floats, weights: Floats, size: int) -> list[Summary]:
+    """Sum up the values of each key below `size`. Their order may change the last digit."""
+    low, high = np.full(size, _LARGEST), np.full(size, -_LARGEST)
+    np.minimum.at(low, keys, values)
+    np.maximum.at(high, keys, values)
+    # Around their middle and scaled by a power of two, values neither cancel nor overflow.
+    middle = np.where(low == high, low, low / 2 + high / 2)
+    scale = np.ldexp(0.5, np.frexp(high / 2 - low / 2)[1]).clip(5e-324)
+    scaled = (values - middle.take(keys)) / scale.take(keys)
+    weight = np.bincount(keys, weights, size)
+    divisor = np.where(weight > 0, weight, 1)
+    mean = np.bincount(keys, weights * scaled, size) / divisor
+    variance = np.bincount(keys, weights * (scaled - mean.take(keys)) ** 2, size) / divisor
+    parts = weight, middle + mean * scale, np.sqrt(variance) * scale
+    return list(map(Summary, *(part.tolist() for part in parts)))
