@@ -54,11 +54,10 @@ def test_finds_the_rule_under_the_noise(seed, weight):
     assert accuracy(tree, red_or_high) > 0.97
 
 
-@pytest.mark.parametrize("engine", ["records", "columns"])
 @pytest.mark.parametrize("lucky", [0, 299])
-def test_missing_rows_give_no_cover_to_a_threshold_that_shaves_an_end(lucky, engine):
+def test_missing_rows_give_no_cover_to_a_threshold_that_shaves_an_end(lucky):
     present = [ft.Sample({"x": x}, x == lucky) for x in range(300)]
-    tree = ft.learn(present + [ft.Sample({"x": None}, True)] * 100, engine=engine)
+    tree = ft.learn(present + [ft.Sample({"x": None}, True)] * 100)
     assert asked(tree) == [
         "x is not missing",
         "x is missing",
@@ -85,11 +84,11 @@ def test_finds_xor_among_other_features(kind, seed):
     assert accuracy(tree, XORS[kind]) > 0.96
 
 
-def test_xor_respects_the_limits_on_both_engines():
+def test_xor_respects_the_limits():
     samples = drawn(XORS["numbers"], 150, noise=0.05)
     tree = ft.learn(samples, max_depth=2, class_weight={True: 1.5})
     assert (ft.depth(tree), features_of(tree), tree.counts.total) == (2, {"u", "v"}, 150)
-    assert ft.learn(samples[::-1], max_depth=2, class_weight={True: 1.5}, engine="records") == tree
+    assert ft.learn(samples[::-1], max_depth=2, class_weight={True: 1.5}) == tree
     assert ft.depth(ft.learn(samples, max_depth=1)) <= 1
 
 
@@ -181,17 +180,14 @@ def test_the_seed_deals_the_folds():
     assert len({ft.learn(samples, seed=seed) for seed in range(10)}) > 1
 
 
-@pytest.mark.parametrize("engine", ["records", "columns"])
-def test_progress_rises_to_one(engine):
+def test_progress_rises_to_one():
     shares = []
-    ft.learn(drawn(red_or_high, 60), engine=engine, progress=shares.append)
+    ft.learn(drawn(red_or_high, 60), progress=shares.append)
     assert shares == sorted(shares)
     assert shares[0] >= 0 and shares[-1] == 1 and len(set(shares)) > 2
 
 
-@pytest.mark.parametrize(
-    "bad", [{"max_leaves": 0}, {"seed": 0.5}, {"ignore": ["hew"]}, {"engine": "fast"}]
-)
+@pytest.mark.parametrize("bad", [{"max_leaves": 0}, {"seed": 0.5}, {"ignore": ["hew"]}])
 def test_a_bad_option_is_refused_by_name(bad):
     with pytest.raises(ft.DataError, match=next(iter(bad))):
         ft.learn(drawn(red_or_high, 10), **bad)
@@ -204,7 +200,7 @@ def test_normalised_weights_are_warned_about():
 
 @ignoring_suspects
 @pytest.mark.parametrize("seed", range(4))
-def test_order_container_and_engine_change_nothing(seed):
+def test_order_and_container_change_nothing(seed):
     samples = [
         ft.Sample(one.features, one.label, 1 + seed % 2 * one.label)
         for one in varied_table(seed)[:80]
@@ -217,7 +213,6 @@ def test_order_container_and_engine_change_nothing(seed):
     ]
     shuffled = ft.from_frame(pd.DataFrame(rows), label="y", weight="n")
     assert ft.learn(shuffled, class_weight=class_weight) == tree
-    assert ft.learn(shuffled, class_weight=class_weight, engine="records") == tree
 
 
 @ignoring_suspects
@@ -227,7 +222,7 @@ def test_any_table_gives_one_tree_whose_splits_all_matter(problem, max_leaves):
     samples, options = problem
     options = {name: options[name] for name in options.keys() - {"criterion", "splits", "min_gain"}}
     tree = ft.learn(samples, max_leaves=max_leaves, **options)
-    assert ft.learn(samples[::-1], max_leaves=max_leaves, engine="records", **options) == tree
+    assert ft.learn(samples[::-1], max_leaves=max_leaves, **options) == tree
     assert size(tree) <= (max_leaves or len(samples))
     for node in filter(subtrees, nodes(tree)):
         assert len({one.label for one in nodes(node)}) > 1

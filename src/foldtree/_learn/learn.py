@@ -1,7 +1,7 @@
-"""The doors of the recipe: `learn` for labels and for numbers, and `ask`."""
+"""The public functions: `learn` for labels and for numbers, and `ask`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Never, TypeAlias, TypeVar, get_args
+from typing import Any, Final, Literal, Never, TypeAlias, TypeVar, get_args
 
 from attrs import evolve
 
@@ -28,14 +28,18 @@ from foldtree._grow.build import grown_tree
 from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, reporter
 from foldtree._grow.ordered import Ordered, orders_of
 from foldtree._grow.questions import MissingSide, cut_at
-from foldtree._learn.recipe import Objective, Request, learned
+from foldtree._learn.losses import Errors, LogLoss, Loss, Squares
+from foldtree._learn.recipe import Request, learned
 from foldtree._targets.labels import Classes, ClassWeight
 from foldtree._targets.numbers import Means
 
 X = TypeVar("X")
 L = TypeVar("L")
 
+Objective: TypeAlias = Literal["label", "probability"]
 Trend: TypeAlias = Literal["up", "down"]
+
+_LOSSES: Final[Mapping[str, type[Loss]]] = {"label": Errors, "probability": LogLoss}
 
 
 @public
@@ -94,9 +98,9 @@ def learn(
         engine=engine,
         ordered=orders_of(ordered),
     )
-    request = _request(options, max_leaves, seed, progress, group, start, monotone, previous)
-    objective = one_of("objective", objective, get_args(Objective))
-    tree: Tree[X, L] = learned(samples, evolve(request, objective=objective))
+    loss = _LOSSES[one_of("objective", objective, get_args(Objective))]
+    request = _request(options, loss, max_leaves, seed, progress, group, start, monotone, previous)
+    tree: Tree[X, L] = learned(samples, request)
     return tree
 
 
@@ -130,13 +134,16 @@ def regression_learn(
         ordered=orders_of(ordered),
         is_regression=True,
     )
-    request = _request(options, max_leaves, seed, progress, group, start, monotone, previous)
+    request = _request(
+        options, Squares, max_leaves, seed, progress, group, start, monotone, previous
+    )
     tree: RegressionTree[X] = learned(samples, request)
     return tree
 
 
 def _request(
     options: Options,
+    loss: type[Loss],
     max_leaves: int | None,
     seed: int,
     progress: Progress | None,
@@ -159,6 +166,7 @@ def _request(
         )
     return Request(
         options=options,
+        loss=loss.read,
         max_leaves=None
         if max_leaves is None
         else whole_number("max_leaves", max_leaves, at_least=1),

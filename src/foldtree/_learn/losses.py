@@ -1,22 +1,38 @@
-"""What a wrong answer costs. It is most of what the recipes for different objectives differ in."""
+"""The losses that `learn` can minimise. Each carries all that the recipe needs to know of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import ClassVar, Final, Protocol, TypeAlias
+from typing import Any, ClassVar, Final, Protocol, Self, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
 
 from foldtree._core.impurity import bits_of
 from foldtree._core.tolerance import TOLERANCE
+from foldtree._data.columns import Columns
 from foldtree._edit.split_gains import pessimistic_errors
-from foldtree._grow.engine import LabelOutcomes, Outcomes, Summaries, Sums, squared_errors
+from foldtree._grow.engine import (
+    Grown,
+    LabelOutcomes,
+    NumberOutcomes,
+    Outcomes,
+    Summaries,
+    Sums,
+    label_outcomes,
+    number_outcomes,
+    squared_errors,
+)
+from foldtree._grow.options import Options
 from foldtree._grow.split_rules import SplitRules
-from foldtree._kernel.dtypes import Floats, Ints
+from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import first_best_in_each, lengths_of, owners
-from foldtree._kernel.sums import joined, on_grid, sums_by
+from foldtree._kernel.sums import exact_parts, joined, on_grid, sums_by
+from foldtree._learn.rare import finds_a_rare_label
+from foldtree._learn.teacher import Boosting, for_numbers, for_shares
+from foldtree._targets.target import Target
 
 Losses: TypeAlias = Callable[[Ints, Ints], Floats]
 """Takes rows and nodes, and gives what each row loses by the answer of its node."""
@@ -39,15 +55,66 @@ _FINEST: Final = 3e-5
 """A node with less than this share of the root's squared error is not split."""
 
 
-class Loss(Protocol):
-    """A loss, and the outcomes that it is measured on."""
-
-    held_out: ClassVar[int]
-    """An inner fold holds out one row in so many."""
-    most_folds: ClassVar[int]
+class TrueOutcomes(Outcomes, Protocol):
+    """The outcomes as the user gave them, from which the nodes of the finished tree are made."""
 
     @property
-    def outcomes(self) -> Outcomes: ...
+    def target(self) -> Target[Any]: ...
+
+
+class Loss(Protocol):
+    """A loss, together with the outcomes of the rows that it is measured on.
+
+    A class that inherits from this one gets the defaults, which suit any smooth loss.
+    """
+
+    held_out: ClassVar[int] = 5
+    """An inner fold holds out one row in so many."""
+    most_folds: ClassVar[int] = 5
+    is_decision: ClassVar[bool] = False
+    """Whether only a leaf's label counts, so that a split which changes no label is useless."""
+    ranking_bonus: ClassVar[float] = 0.0
+
+    @classmethod
+    def read(cls, table: Columns, options: Options) -> Self:
+        """Check the outcomes of weighed samples, and give the loss on them."""
+
+    def resampled(self, rows: Ints, weights: Floats | None) -> Self:
+        """Keep only these rows, and give them new weights. `None` gives each a weight of 1."""
+
+    @property
+    def truth(self) -> TrueOutcomes: ...
+
+    @property
+    def observed(self) -> Codes | Ints | Floats:
+        """Each row's outcome, as a number or as a position in `labels`."""
+
+    @property
+    def labels(self) -> Sequence[object]:
+        """The labels in order, of which a loss on numbers has none."""
+        return ()
+
+    @property
+    def boosting(self) -> Boosting | None:
+        """How to train a teacher, unless none would help."""
+        return None
+
+    def clear_splits(self, tree: Grown) -> Flags:
+        """Flag the splits to keep, although they save too little of this loss to pay for a leaf."""
+        return np.zeros(len(tree), bool)
+
+    def luck(self, losses: Floats) -> Floats:
+        """Give the standard deviation of such total losses, if a search must allow for it."""
+        return np.zeros_like(losses)
+
+    def leaf_cost_without_folds(self, features: int) -> float | None:
+        """Give what a leaf must save on the training rows, unless `as_leaves` allows for luck."""
+        # As in Schwarz's criterion, with the choice of a feature counted in.
+        return 1.5 * math.log(max(all_votes(self), 2) * max(features, 1)) * self.unit
+
+    @property
+    def outcomes(self) -> Outcomes:
+        """The outcomes that trees are grown on."""
 
     @property
     def votes(self) -> Floats:
@@ -77,11 +144,39 @@ class Loss(Protocol):
 
     def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
         """Give the way to grow that does best with only a few leaves."""
+        return self, rules
 
 
 @frozen(eq=False, slots=False)
-class _OfLabels:
-    outcomes: LabelOutcomes
+class _OfLabels(Loss):
+    _truth: LabelOutcomes
+
+    @classmethod
+    def read(cls, table: Columns, options: Options) -> Self:
+        return cls(label_outcomes(table, options))
+
+    def resampled(self, rows: Ints, weights: Floats | None) -> Self:
+        parts = None if weights is None else exact_parts(weights)
+        return type(self)(evolve(self.truth.take(rows), weights=parts))
+
+    @property
+    def truth(self) -> LabelOutcomes:
+        return self._truth
+
+    @cached_property
+    def outcomes(self) -> LabelOutcomes:
+        if self.is_decision:
+            return self.truth
+        # Class weights steer the labels alone, never the shares.
+        return evolve(self.truth, target=evolve(self.truth.target, factors=None))
+
+    @property
+    def observed(self) -> Codes | Ints:
+        return self.truth.labels
+
+    @property
+    def labels(self) -> Sequence[object]:
+        return self.truth.target.labels
 
     @cached_property
     def factors(self) -> Floats:
@@ -125,6 +220,16 @@ class Errors(_OfLabels):
 
     held_out: ClassVar[int] = 10
     most_folds: ClassVar[int] = 20
+    is_decision: ClassVar[bool] = True
+
+    def clear_splits(self, tree: Grown) -> Flags:
+        return finds_a_rare_label(tree)
+
+    def luck(self, losses: Floats) -> Floats:
+        return np.sqrt(losses)
+
+    def leaf_cost_without_folds(self, features: int) -> None:
+        return None
 
     def as_leaves(self, summaries: Summaries) -> tuple[Floats, Floats]:
         _, most, sizes = self._winners(summaries)
@@ -165,10 +270,12 @@ class Errors(_OfLabels):
 class LogLoss(_OfLabels):
     """A row costs the bits that its node needs to name its label."""
 
-    held_out: ClassVar[int] = 5
-    most_folds: ClassVar[int] = 5
-    price: ClassVar[float] = 0.065
+    ranking_bonus: ClassVar[float] = 0.065
     """The share of the loss that can be saved, which e times the leaves must save more."""
+
+    @property
+    def boosting(self) -> Boosting | None:
+        return for_shares(self.observed.astype(float)) if len(self.labels) == 2 else None
 
     def as_leaves(self, summaries: Summaries) -> tuple[Floats, Floats]:
         votes, nodes, sizes = self._cast(summaries)
@@ -194,31 +301,52 @@ class LogLoss(_OfLabels):
 
     def prices(self, leaves: Floats, most_saved: float, per_vote: float) -> Floats:
         # A rare risk leaves little to save, and needs a ranking all the same.
-        return self.price * most_saved * np.log(np.maximum(leaves / FREE_LEAVES, 1))
+        return self.ranking_bonus * most_saved * np.log(np.maximum(leaves / FREE_LEAVES, 1))
 
     def rules(self, limits: SplitRules) -> SplitRules:
         return _charged(limits, least_rows=min(10, all_votes(self) / 8, self._rarest / 2))
 
-    def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
-        return self, rules
-
 
 @frozen(eq=False, slots=False)
-class Squares:
+class Squares(Loss):
     """A row costs its squared error."""
 
+    _truth: NumberOutcomes
     numbers: Floats
     """Near enough to 0 and 1 that their squares neither cancel nor overflow."""
-    votes: Floats
 
-    held_out: ClassVar[int] = 5
-    most_folds: ClassVar[int] = 5
+    @classmethod
+    def read(cls, table: Columns, options: Options) -> Self:
+        return cls._scaled(number_outcomes(table))
 
-    @staticmethod
-    def of(numbers: Floats, votes: Floats) -> Squares:
-        """Bring any numbers to that scale."""
-        offsets = numbers - np.sort(numbers)[len(numbers) // 2]
-        return Squares(offsets / (abs(offsets).max() or 1.0), votes)
+    @classmethod
+    def of_scores(cls, scores: Floats, votes: Floats) -> Self:
+        """Give the loss on a teacher's scores."""
+        return cls(NumberOutcomes(scores, votes), scores)
+
+    @classmethod
+    def _scaled(cls, truth: NumberOutcomes) -> Self:
+        offsets = truth.numbers - np.sort(truth.numbers)[len(truth.numbers) // 2]
+        return cls(truth, offsets / (abs(offsets).max() or 1.0))
+
+    def resampled(self, rows: Ints, weights: Floats | None) -> Self:
+        return self._scaled(evolve(self.truth.take(rows), weights=weights))
+
+    @property
+    def truth(self) -> NumberOutcomes:
+        return self._truth
+
+    @property
+    def observed(self) -> Floats:
+        return self.truth.numbers
+
+    @property
+    def boosting(self) -> Boosting | None:
+        return for_numbers(self.numbers)
+
+    @cached_property
+    def votes(self) -> Floats:
+        return np.ones(len(self.numbers)) if self.truth.weights is None else self.truth.weights
 
     @cached_property
     def outcomes(self) -> Sums:
@@ -249,9 +377,6 @@ class Squares:
 
     def rules(self, limits: SplitRules) -> SplitRules:
         return _charged(limits, least_rows=min(5, all_votes(self) / 8))
-
-    def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
-        return self, rules
 
 
 def all_votes(loss: Loss) -> float:

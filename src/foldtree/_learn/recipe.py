@@ -1,9 +1,9 @@
 """The one recipe behind every `learn`. Read `learned` from the top."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Final, Literal, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -15,21 +15,17 @@ from foldtree._data.encoding import Encoded, encode
 from foldtree._data.records import name_of
 from foldtree._grow.engine import (
     Grown,
-    LabelOutcomes,
-    NumberOutcomes,
     Start,
-    label_outcomes,
-    number_outcomes,
     weights_of,
 )
 from foldtree._grow.options import Options, Progress, TrainingPart, opened
 from foldtree._grow.ordered import relisted
 from foldtree._grow.split_rules import SplitRules
-from foldtree._kernel.dtypes import Floats, Ints
+from foldtree._kernel.dtypes import Ints
 from foldtree._kernel.sums import exact_parts, joined, sums_by
 from foldtree._learn.fixed_top import FixedNode, finished, given_top, start_of
 from foldtree._learn.interactions import with_interactions
-from foldtree._learn.losses import FEWEST_FOR_FOLDS, Errors, LogLoss, Loss, Squares
+from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss, Squares
 from foldtree._learn.monotone import Trends, obeying, trends_of, with_flags_ordered
 from foldtree._learn.retraining import retrained
 from foldtree._learn.rollouts import within_budget
@@ -38,9 +34,6 @@ from foldtree._learn.sizing import Draft, GrowthPlan, Sized, sized
 from foldtree._learn.teacher import scores_from
 from foldtree._score.folds import FoldSplitter, fingerprints, ranked_option
 from foldtree._targets.labels import SUBSET_ORDERS
-from foldtree._targets.target import Target
-
-Objective: TypeAlias = Literal["label", "probability"]
 
 _FEWEST_FOLDS: Final = 5
 _AMPLE: Final = 5_000
@@ -52,19 +45,14 @@ _AFFORDABLE_CELLS: Final = 300_000
 _MOST_TAUGHT: Final = 50_000
 """With more rows than this there is too little luck for a teacher to be worth its time."""
 
-_LEAD: Final = 10
-"""True labels must save this many bits more than a teacher's scores do, since those rank better."""
-
-_NOISY: Final = 0.25
-"""A teacher helps only where a tree of the true labels leaves this share of the loss."""
-
 
 @frozen(kw_only=True)
 class Request:
     """What a user asked of `learn`, checked."""
 
     options: Options
-    objective: Objective = "label"
+    loss: Callable[[Columns, Options], Loss]
+    """Reads the outcomes, and gives the loss to minimise on them."""
     max_leaves: int | None
     seed: int
     group: str | None
@@ -80,7 +68,7 @@ class _Problem(NamedTuple):
     table: Columns
     group: str | None
     data: Encoded
-    truth: LabelOutcomes | NumberOutcomes
+    loss: Loss
     rules: SplitRules
     given: FixedNode | None
     """The user's `start` or `previous` tree."""
@@ -88,8 +76,8 @@ class _Problem(NamedTuple):
 
     def made(self, tree: Grown, start: Start | None, simplifies: bool) -> Node:
         """Make a tree's nodes from the true rows."""
-        target: Target[Any] = self.truth.target
-        root = tree.recounted(self.data, self.truth).nodes(self.data.features, target, start)[0]
+        truth = self.loss.truth
+        root = tree.recounted(self.data, truth).nodes(self.data.features, truth.target, start)[0]
         root = finished(root, self.given, self.trends.labels, simplifies)
         return relisted(root, self.trends.orders)
 
@@ -98,25 +86,24 @@ def learned(samples: Iterable[Sample[object, object]], request: Request) -> Any:
     """Learn a tree of the kind that the options say."""
     # 1. Read the samples, and restate them and the user's rules as codes.
     problem = _problem(columns_of(samples), request)
-    table, group, whole, truth, rules, given, trends = problem
+    table, group, whole, loss, rules, given, trends = problem
 
     # 2. Count copies once, deal the inner folds, and choose the loss.
-    data, outcomes, deck, rules = _without_copies(whole, truth, rules, table, group)
-    loss = _loss(outcomes, request.objective)
+    data, loss, splitter, rules = _without_copies(whole, loss, rules, table, group)
     rules = loss.rules(rules)
-    folds = _inner_folds(data, loss, deck, request.seed)
+    folds = _inner_folds(data, loss, splitter, request.seed)
 
     # 3. Settle the top of the tree: the user's questions, then those that greedy growth misses.
     given_start = None if given is None else start_of(given, data, trends.orders)
-    completed = partial(with_interactions, data, loss, rules, deck.shuffled(request.seed))
+    completed = partial(with_interactions, data, loss, rules, splitter.shuffled(request.seed))
     start = completed(given_start if request.previous is None else None)
 
     # 4. Grow, and choose the way and the size by the folds.
-    best = _best_lesson(GrowthPlan(data, loss, rules), folds, deck, start, request)
+    best = _best_plan(GrowthPlan(data, loss, rules), folds, splitter, start, request)
     fresh = Draft(best.plan, start, best.worth, best.leaf_cost, request.max_leaves)
 
     # 5. Meet the budget and the trends, keep what an old tree still does well, and make the nodes.
-    made = partial(problem.made, simplifies=isinstance(loss, Errors) and not trends.by_feature)
+    made = partial(problem.made, simplifies=loss.is_decision and not trends.by_feature)
 
     def settled(draft: Draft) -> Draft:
         return obeying(trends, within_budget(draft), made)
@@ -129,8 +116,8 @@ def learned(samples: Iterable[Sample[object, object]], request: Request) -> Any:
     else:
         draft = retrained(given, given_start, fresh, loss, regrown)
     tree = made(draft.pruned(), draft.start)
-    if isinstance(loss, Errors) and given is None and request.max_leaves != 1:
-        warn_of_tree(tree, best.worth.skeleton, data, loss, len(deck))
+    if loss.is_decision and given is None and request.max_leaves != 1:
+        warn_of_tree(tree, best.worth.skeleton, data, loss, len(splitter))
     request.progress(1.0)
     return tree
 
@@ -144,69 +131,53 @@ def _problem(table: Columns, request: Request) -> _Problem:
     table, options = opened(table, evolve(request.options, ignore=hidden))
     options = with_flags_ordered(options, request.monotone, table)
     given, table = given_top(request.start, request.previous, table, options, request.max_leaves)
-    truth = number_outcomes(table) if options.is_regression else label_outcomes(table, options)
+    loss = request.loss(table, options)
     data = encode(table, options.usable(table), options.is_ordered)
     wanted = {*map(name_of, request.monotone), *(given.features() if given else ())}
-    data = screened(data, truth, options, wanted)
-    labels = truth.target.labels if isinstance(truth, LabelOutcomes) else ()
-    trends = trends_of(request.monotone, data, labels, options.ordered)
+    data = screened(data, loss, weights_of(table), options, wanted)
+    trends = trends_of(request.monotone, data, loss.labels, options.ordered)
     rules = evolve(options.rules(), trends=trends.by_feature)
-    return _Problem(table, group, data, truth, rules, given, trends)
+    return _Problem(table, group, data, loss, rules, given, trends)
 
 
 def _without_copies(
     data: Encoded,
-    truth: LabelOutcomes | NumberOutcomes,
+    loss: Loss,
     rules: SplitRules,
     table: Columns,
     group: str | None,
-) -> tuple[Encoded, LabelOutcomes | NumberOutcomes, FoldSplitter, SplitRules]:
+) -> tuple[Encoded, Loss, FoldSplitter, SplitRules]:
     """Keep copies in one fold. If most rows have some, let each distinct row count as one."""
     weights = weights_of(table)
-    column = truth.labels if isinstance(truth, LabelOutcomes) else truth.numbers
-    deck = FoldSplitter.of(data, column, weights, ranked_option(table, group, "group"))
-    if group is not None or deck.groups is None:
-        return data, truth, deck, rules
-    _, firsts, counts = np.unique(deck.groups, return_index=True, return_counts=True)
+    column = loss.observed
+    splitter = FoldSplitter.of(data, column, weights, ranked_option(table, group, "group"))
+    if group is not None or splitter.groups is None:
+        return data, loss, splitter, rules
+    _, firsts, counts = np.unique(splitter.groups, return_index=True, return_counts=True)
     if (times := int(np.sort(counts)[len(counts) // 2])) == 1:
-        return data, truth, deck, rules
+        return data, loss, splitter, rules
     parts = None if weights is None else exact_parts(weights)
-    shares = joined(sums_by(deck.groups, len(firsts), parts)) / times
-    data, once, weights = (
-        data.take(firsts),
-        truth.take(firsts),
-        shares if (shares != 1).any() else None,
-    )
-    if isinstance(once, LabelOutcomes):
-        once = evolve(once, weights=None if weights is None else exact_parts(weights))
-    else:
-        once = evolve(once, weights=weights)
-    deck = FoldSplitter.of(data, column.take(firsts), weights)
-    return data, once, deck, evolve(rules, min_leaf=rules.min_leaf / times)
+    shares = joined(sums_by(splitter.groups, len(firsts), parts)) / times
+    data, weights = data.take(firsts), shares if (shares != 1).any() else None
+    once = loss.resampled(firsts, weights)
+    splitter = FoldSplitter.of(data, column.take(firsts), weights)
+    return data, once, splitter, evolve(rules, min_leaf=rules.min_leaf / times)
 
 
-def _loss(outcomes: LabelOutcomes | NumberOutcomes, objective: Objective) -> Loss:
-    if isinstance(outcomes, NumberOutcomes):
-        weights = np.ones(len(outcomes.numbers)) if outcomes.weights is None else outcomes.weights
-        return Squares.of(outcomes.numbers, weights)
-    if objective == "probability":  # Class weights steer the labels alone, never the shares.
-        return LogLoss(evolve(outcomes, target=evolve(outcomes.target, factors=None)))
-    return Errors(outcomes)
-
-
-def _inner_folds(data: Encoded, loss: Loss, deck: FoldSplitter, seed: int) -> list[Ints]:
+def _inner_folds(data: Encoded, loss: Loss, splitter: FoldSplitter, seed: int) -> list[Ints]:
     """Give the rows of each fold. There are none where folds would mislead."""
-    size, order = len(data), deck.by_content
-    if size < FEWEST_FOR_FOLDS or len(deck) < 2 or _is_a_summary(data, loss):
+    size, order = len(data), splitter.by_content
+    if size < FEWEST_FOR_FOLDS or len(splitter) < 2 or _is_a_summary(data, loss):
         return []
-    per_deal = min(loss.held_out, len(deck))
+    per_deal = min(loss.held_out, len(splitter))
     # Each label beyond two brings one more order of a feature's categories to try.
     orders = 1 + min(max(loss.outcomes.width - 2, 0), SUBSET_ORDERS) / 2
     cells = size * (1 + sum(1 if one.is_ordered else orders for one in data.features))
     needed = min(_FEWEST_FOLDS, math.ceil(_AMPLE * per_deal / size))
     count = min(max(needed, int(_AFFORDABLE_CELLS / cells)), loss.most_folds)
     deals = [
-        deck.dealt(per_deal, seed * 3 + at).take(order) for at in range(math.ceil(count / per_deal))
+        splitter.dealt(per_deal, seed * 3 + at).take(order)
+        for at in range(math.ceil(count / per_deal))
     ]
     return [order.compress(deals[at // per_deal] == at % per_deal) for at in range(count)]
 
@@ -216,26 +187,22 @@ def _is_a_summary(data: Encoded, loss: Loss) -> bool:
 
     Holding such a sample out would leave only the samples that contradict it.
     """
-    if not isinstance(outcomes := loss.outcomes, LabelOutcomes) or outcomes.weights is None:
+    if not loss.labels or (loss.votes == 1).all():
         return False
-    if math.prod(int(one.max()) + 1 for one in data.codes) > joined(outcomes.weights.sum(axis=0)):
+    if math.prod(int(one.max()) + 1 for one in data.codes) > loss.votes.sum():
         return False
-    return len(np.unique(fingerprints([outcomes.labels, *data.codes], len(data)))) == len(data)
+    return len(np.unique(fingerprints([loss.observed, *data.codes], len(data)))) == len(data)
 
 
-def _best_lesson(
+def _best_plan(
     plain: GrowthPlan,
     folds: Sequence[Ints],
-    deck: FoldSplitter,
+    splitter: FoldSplitter,
     start: Start | None,
     request: Request,
 ) -> Sized:
     """Size the tree of the true outcomes, and where one number can say them, a teacher's too."""
     data, loss, rules = plain.data, plain.loss, plain.rules
-    is_share = isinstance(loss, LogLoss) and loss.outcomes.width == 2
-    can_teach = (
-        (is_share or isinstance(loss, Squares)) and data.features and len(data) <= _MOST_TAUGHT
-    )
 
     def size(plan: GrowthPlan, first: float, span: float) -> Sized:
         def report(share: float) -> None:
@@ -243,26 +210,35 @@ def _best_lesson(
 
         return sized(plan, loss, folds, start, request.max_leaves, report)
 
-    if not folds or not can_teach:
+    if (
+        not folds
+        or not data.features
+        or len(data) > _MOST_TAUGHT
+        or not (boosting := loss.boosting)
+    ):
         return size(plain, 0.0, 0.9)
     own = size(plain, 0.0, 0.2)
     told = own.worth.gains @ own.worth.best(own.leaf_cost)
-    if is_share and told > (1 - _NOISY) * loss.as_leaves(own.worth.skeleton.summaries)[0][0]:
+    if (
+        boosting.noisy
+        and told > (1 - boosting.noisy) * loss.as_leaves(own.worth.skeleton.summaries)[0][0]
+    ):
         return own
-    numbers: Floats = (
-        loss.outcomes.labels.astype(float)
-        if isinstance(loss, LogLoss)
-        else loss.signals(np.arange(len(data)))[:, 0]
-    )
-    order = deck.shuffled(request.seed)
+    order = splitter.shuffled(request.seed)
     row_sets = [order.compress(~np.isin(order, fold)) for fold in folds]
-    if is_share:  # A score rises with the second label's share.
+    if loss.labels:  # A score rises with the second label's share.
         rules = evolve(
             rules, trends={name: (1, 2 * at - 1) for name, (at, _) in rules.trends.items()}
         )
-    scores = scores_from(data, numbers, loss.votes, row_sets, rules, is_share=is_share)
-    scores = np.vstack([scores.mean(axis=0), scores])  # The tree of all rows hears every teacher.
-    taught = GrowthPlan(data, Squares(scores[0], loss.votes), evolve(rules, charge=0), scores)
+    scores = scores_from(data, boosting, loss.votes, row_sets, rules)
+    scores = np.vstack(
+        [scores.mean(axis=0), scores]
+    )  # The tree of all rows learns from every teacher.
+    taught = GrowthPlan(
+        data, Squares.of_scores(scores[0], loss.votes), evolve(rules, charge=0), scores
+    )
     other = size(taught, 0.7, 0.2)
-    is_better = own.saved > other.saved + _LEAD if is_share else own.score > other.score
+    is_better = (
+        own.saved > other.saved + boosting.lead if boosting.lead else own.score > other.score
+    )
     return own if is_better else other

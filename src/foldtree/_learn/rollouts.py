@@ -4,7 +4,6 @@ From the root down, each node tries its few best features, finishes each greedil
 one whose subtree does best with the leaves that it may have.
 """
 
-import math
 from typing import Final
 
 import numpy as np
@@ -12,7 +11,6 @@ from attrs import evolve
 
 from foldtree._edit.split_gains import SplitGains
 from foldtree._grow.engine import Grown, Questions, Start
-from foldtree._learn.losses import Errors
 from foldtree._learn.sizing import Draft, GrowthPlan
 
 _LUCK: Final = 0.25
@@ -33,10 +31,9 @@ def within_budget(draft: Draft) -> Draft:
     if max_leaves is None or max_leaves <= 2 or 1 + worth.best(leaf_cost).sum() <= max_leaves:
         return draft
     searched = Draft(*_searched(plan, start, leaf_cost, max_leaves), leaf_cost, max_leaves)
-    if not isinstance(plan.loss, Errors):
-        return searched
     before, after = (_errors(one) for one in (draft, searched))
-    return searched if after < before - _CLEARLY * math.sqrt(before) else draft
+    luck = plan.loss.luck(np.array(before))
+    return searched if not luck or after < before - _CLEARLY * luck else draft
 
 
 def _errors(draft: Draft) -> float:
@@ -98,8 +95,7 @@ def _improved(
         for root, budget in enumerate(budgets.repeat(tries).tolist())
     ]
     scores = np.reshape(values, (-1, tries))
-    if isinstance(plan.loss, Errors):
-        scores[:, 0] += _LUCK * np.sqrt(plan.loss.as_leaves(tree.summaries)[0].take(nodes))
+    scores[:, 0] += _LUCK * plan.loss.luck(plan.loss.as_leaves(tree.summaries)[0].take(nodes))
     best = (scores / worth.sizes[0]).round(9).argmax(axis=1)
     if not best.any():
         return None

@@ -13,11 +13,10 @@ from foldtree._core.impurity import entropy_mass
 from foldtree._core.tree import Node, Split, leaves, nodes
 from foldtree._core.values import kind_of
 from foldtree._data.encoding import Encoded, Feature
-from foldtree._edit.split_gains import gains_of
-from foldtree._grow.engine import Grown, LabelOutcomes, NumberOutcomes
+from foldtree._grow.engine import Grown
 from foldtree._grow.options import Options
-from foldtree._kernel.dtypes import Codes, Ints
-from foldtree._learn.losses import Errors, LogLoss
+from foldtree._kernel.dtypes import Codes, Floats, Ints
+from foldtree._learn.losses import Loss
 
 _FEWEST_ROWS: Final = 20
 """In fewer rows than this, honest features are often all distinct or match the label."""
@@ -46,12 +45,13 @@ class Suspect(NamedTuple):
 
 def screened(
     data: Encoded,
-    truth: LabelOutcomes | NumberOutcomes,
+    loss: Loss,
+    weights: Floats | None,
     options: Options,
     wanted: Collection[object],
 ) -> Encoded:
     """Warn of what would mislead, and leave the ids out, unless the user `wanted` them."""
-    labels = truth.labels if isinstance(truth, LabelOutcomes) else None
+    labels = loss.observed.astype(np.intp) if loss.labels else None
     found = [
         one
         for one in _suspects(data, labels, options)
@@ -59,15 +59,15 @@ def screened(
     ]
     for suspect in found:
         warn(*suspect.warning)
-    if truth.weights is not None and (total := truth.weights.sum()) < len(data) / 4:
+    if weights is not None and (total := weights.sum()) < len(data) / 4:
         warn(
             f"The weights look normalised: {len(data):,} samples share a weight of"
             f" {show_weight(total)}. Weights are read as numbers of rows, so the tree will be too"
             " small. Scale the weights to add up to the number of samples."
         )
-    if isinstance(truth, LabelOutcomes) and _is_a_measurement(truth):
+    if _is_a_measurement(loss):
         warn(
-            f"The label has {truth.width:,} different numbers in {len(data):,} samples, so it"
+            f"The label has {len(loss.labels):,} different numbers in {len(data):,} samples, so it"
             " looks like a measurement. To predict a number, use ",
             REGRESSION_OPTION,
             ".",
@@ -75,24 +75,28 @@ def screened(
     return data.without({suspect.name for suspect in found if suspect.is_left_out})
 
 
-def _is_a_measurement(truth: LabelOutcomes) -> bool:
-    kind, is_varied = kind_of(truth.target.labels[0]), truth.width > len(truth.labels) / 4
-    is_number = kind in ("float", "decimal") or (kind == "int" and is_varied)
-    return is_number and truth.width >= _FEWEST_ROWS
+def _is_a_measurement(loss: Loss) -> bool:
+    if len(loss.labels) < _FEWEST_ROWS:
+        return False
+    kind, is_varied = kind_of(loss.labels[0]), len(loss.labels) > len(loss.observed) / 4
+    return kind in ("float", "decimal") or (kind == "int" and is_varied)
 
 
-def warn_of_tree(tree: Node, grown: Grown, data: Encoded, loss: Errors, cases: int) -> None:
+def warn_of_tree(tree: Node, grown: Grown, data: Encoded, loss: Loss, cases: int) -> None:
     """Warn of a label tree that hides a real risk, or that a few rows can't tell from luck.
 
     `cases` counts the rows that are independent, so a group is one.
     """
-    if _is_a_measurement(loss.outcomes):  # That warning has said more.
+    if _is_a_measurement(loss):  # That warning has said more.
         return
     if isinstance(tree, Split):
         _warn_of_luck(tree, data)
-    elif grown.branch_counts[0] and loss.outcomes.target.factors is None and loss.votes.max() <= 1:
+    elif grown.branch_counts[0] and loss.votes.max() <= 1:
         asked = data.features[grown.questions.features[0]]
-        bits = gains_of(grown, LogLoss(loss.outcomes).as_leaves(grown.summaries)[0])[0]
+        starts, counts = grown.summaries.starts, grown.summaries.values
+        top = [0, *grown.children[0]]
+        root, *below = (entropy_mass(counts[starts[at] : starts[at + 1]].tolist()) for at in top)
+        bits = root - sum(below)
         if bits * cases / len(data) > _bits_to_ask(asked, data) + _CLEAR_BITS:
             warn(
                 "The tree is one leaf, since no split changes the likeliest label. Yet how likely"

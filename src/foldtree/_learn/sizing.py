@@ -17,8 +17,7 @@ from foldtree._grow.engine import Grown, Start, grow
 from foldtree._grow.options import Progress
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
-from foldtree._learn.losses import FREE_LEAVES, Errors, LogLoss, Loss, Squares, all_votes
-from foldtree._learn.rare import finds_a_rare_label
+from foldtree._learn.losses import FREE_LEAVES, Loss, Squares, all_votes
 
 _SMOOTHING: Final = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1]) / 25
 """Neighbouring costs give nearly the same trees, so a lone peak among their scores is luck."""
@@ -76,12 +75,11 @@ class Draft(NamedTuple):
     max_leaves: int | None
 
     def pruned(self) -> Grown:
-        """Give its best pruning, and in a label tree the leaves of rare labels if they fit."""
+        """Give its best pruning, with the loss's `clear_splits` too if they fit."""
         tree, keep = self.worth.skeleton, self.worth.best(self.leaf_cost, self.max_leaves)
-        if isinstance(self.plan.loss, Errors):
-            more = tree.reachable(keep | finds_a_rare_label(tree))
-            if 1 + (tree.branch_counts - 1) @ more <= (self.max_leaves or math.inf):
-                keep = more
+        more = tree.reachable(keep | self.plan.loss.clear_splits(tree))
+        if 1 + (tree.branch_counts - 1) @ more <= (self.max_leaves or math.inf):
+            keep = more
         return tree.cut(keep)[0]
 
     def regrown(self, start: Start | None) -> Draft:
@@ -113,22 +111,21 @@ def sized(
     The folds judge by `true_loss`, even where the plan's own loss is on a teacher's scores.
     """
     own, (costs, leaves, saved, unsplit) = _grown_and_tried(plan, true_loss, folds, start, progress)
-    if not folds and not isinstance(true_loss, Errors):  # Only errors have a pessimistic estimate.
-        # As in Schwarz's criterion, with the choice of a feature counted in.
-        choices = max(all_votes(true_loss), 2) * max(len(plan.data.features), 1)
-        return Sized(
-            plan, own, min(1.5 * math.log(choices) * true_loss.unit, unsplit / 2), 0.0, 0.0
-        )
+    if (
+        not folds
+        and (cost := true_loss.leaf_cost_without_folds(len(plan.data.features))) is not None
+    ):
+        return Sized(plan, own, min(cost, unsplit / 2), 0.0, 0.0)
     most = max(float(saved.max()), 0.0)
     votes = sum(true_loss.votes.take(fold).sum() for fold in folds) or all_votes(true_loss)
     scores = _smoothed(saved - true_loss.prices(leaves, most, (unsplit or 1) / votes))
     best = _last_best(scores)
-    if isinstance(true_loss, LogLoss) and plan.scores is not None:
+    if true_loss.ranking_bonus and plan.scores is not None:
         # A teacher's further splits refine the ranking, where those of true labels would be luck.
         # They earn a bonus up to about three times the questions, so that one step stays one step.
         ranks = max(min(3 * leaves[best] - 4, FREE_LEAVES), 1)
         best = _last_best(
-            scores + _smoothed(true_loss.price * most * np.log(np.minimum(leaves, ranks)))
+            scores + _smoothed(true_loss.ranking_bonus * most * np.log(np.minimum(leaves, ranks)))
         )
     score = np.interp(min(leaves[best], max_leaves or math.inf), leaves[::-1], scores[::-1])
     return Sized(plan, own, float(costs[best]), most * unsplit, float(score))
@@ -194,7 +191,7 @@ def _tried(
         roots = np.arange(len(folds)).repeat(lengths)
         numbers = plan.scores[np.array(list(folds)).take(roots), rows]
         apart = evolve(
-            plan, data=data.take(rows), loss=Squares(numbers, true_loss.votes.take(rows))
+            plan, data=data.take(rows), loss=Squares.of_scores(numbers, true_loss.votes.take(rows))
         )
         worth = apart.grown(
             start, np.split(np.arange(len(rows)), np.cumsum(lengths)[:-1]), progress

@@ -3,8 +3,8 @@
 They only steer which questions are asked. What a leaf holds is always counted from the true rows.
 """
 
-from collections.abc import Sequence
-from typing import Final
+from collections.abc import Callable, Sequence
+from typing import Final, NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -15,13 +15,6 @@ from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import on_grid
 
-_FOR_SHARES: Final = 24, 2, 0.25
-_FOR_NUMBERS: Final = 16, 4, 0.3
-"""Rounds, depth and rate. A number says more than a label does, so it can carry deeper trees."""
-
-_TRUTH: Final = 0.3
-"""The part of a number's score that is the number itself, for what so few rounds can't fit."""
-
 _BINS: Final = 31
 _LEAF_ROWS: Final = 10
 _MOST_ROWS: Final = 4_000
@@ -31,35 +24,62 @@ _SHRINKAGE: Final = 5
 """A leaf's step is taken as if it also held this much curvature with no slope."""
 
 
-def scores_from(
-    data: Encoded,
-    numbers: Floats,
-    votes: Floats,
-    row_sets: Sequence[Ints],
-    rules: SplitRules,
-    *,
-    is_share: bool,
-) -> Floats:
-    """Boost on each set of shuffled rows, and score all rows, along the axes (set, row).
+class Boosting(NamedTuple):
+    """What gradient boosting needs to know of a loss."""
 
-    With `is_share` the numbers are 0 and 1, and the scores log odds.
-    """
+    numbers: Floats
+    """Each row's outcome, whose mean is to be predicted."""
+    link: Callable[[Floats], Floats]
+    """Turns means into scores, such as log odds."""
+    moments: Callable[[Floats], tuple[Floats, Floats]]
+    """Turns scores into the means and the variances of their outcomes."""
+    rounds: int
+    depth: int
+    rate: float
+    truth: float = 0.0
+    """The part of a score that is the outcome itself, for what so few rounds can't fit."""
+    noisy: float = 0.0
+    """A teacher helps only where a tree of the true outcomes leaves this share of the loss."""
+    lead: float | None = None
+    """If the scores rank better, what a tree of the true outcomes must save beyond theirs."""
+
+
+def for_numbers(numbers: Floats) -> Boosting:
+    """Boost squared error. A number says more than a label does, so it can carry deeper trees."""
+    return Boosting(
+        numbers, lambda means: means, lambda at: (at, np.ones_like(at)), 16, 4, 0.3, 0.3
+    )
+
+
+def for_shares(flags: Floats) -> Boosting:
+    """Boost the log loss of zeros and ones."""
+
+    def log_odds(means: Floats) -> Floats:
+        return np.log(np.maximum(means, 1e-6) / np.maximum(1 - means, 1e-6))
+
+    def moments(scores: Floats) -> tuple[Floats, Floats]:
+        means = 1 / (1 + np.exp(-np.clip(scores, -12, 12)))
+        return means, means * (1 - means)
+
+    return Boosting(flags, log_odds, moments, 24, 2, 0.25, noisy=0.25, lead=10)
+
+
+def scores_from(
+    data: Encoded, boosting: Boosting, votes: Floats, row_sets: Sequence[Ints], rules: SplitRules
+) -> Floats:
+    """Boost on each set of shuffled rows, and score all rows, along the axes (set, row)."""
     data, count, size = _binned(data), len(row_sets), len(data)
-    rounds, depth, rate = _FOR_SHARES if is_share else _FOR_NUMBERS
+    numbers, link, moments, rounds, depth, rate, truth, *_ = boosting
     everyone, roots = np.tile(np.arange(size), count), np.arange(count).repeat(size)
     means = np.array([np.average(numbers[one], weights=votes[one]) for one in row_sets])
-    if is_share:
-        means = np.log(np.maximum(means, 1e-6) / np.maximum(1 - means, 1e-6))
-    scores: Floats = means.repeat(size)
+    scores: Floats = link(means).repeat(size)
     rules = evolve(rules, max_depth=depth, charge=1, min_leaf=_LEAF_ROWS)
     for turn in range(rounds):
         seen = [_window(one, turn) for one in row_sets]
         rows, ends = np.concatenate(seen), np.cumsum(list(map(len, seen)))
         guesses = scores.take(rows + size * np.arange(count).repeat(list(map(len, seen))))
-        curvatures = votes.take(rows)
-        if is_share:
-            guesses = 1 / (1 + np.exp(-np.clip(guesses, -12, 12)))
-            curvatures = curvatures * guesses * (1 - guesses)
+        guesses, variances = moments(guesses)
+        curvatures = votes.take(rows) * variances
         slopes, unit = votes.take(rows) * (numbers.take(rows) - guesses), curvatures.mean()
         amounts = on_grid(
             np.column_stack([curvatures, slopes, slopes * slopes / curvatures]) / unit
@@ -70,7 +90,7 @@ def scores_from(
         steps = rate * sums / (weights + _SHRINKAGE * votes.mean() / unit)
         scores = scores + steps.take(trees.assign(data, everyone, roots))
     scores = scores.reshape(count, size)
-    return scores if is_share else scores + _TRUTH * (numbers - scores)
+    return scores + truth * (numbers - scores)
 
 
 def _window(rows: Ints, turn: int) -> Ints:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from statistics import fmean, pstdev
-from typing import Generic, TypeVar, final
+from typing import Generic, NamedTuple, TypeVar, final
 
 import numpy as np
 from attrs import frozen
@@ -30,7 +30,7 @@ from foldtree._data.labels import weighed
 from foldtree._data.records import name_of
 from foldtree._grow.engine import number_outcomes, weights_of
 from foldtree._grow.options import TrainingPart
-from foldtree._kernel.dtypes import Flags
+from foldtree._kernel.dtypes import Codes, Flags, Floats
 from foldtree._predict.assignment import splits_by_feature
 from foldtree._score.evaluation import (
     Evaluation,
@@ -187,7 +187,7 @@ def cross_validate(
     >>> round(result.accuracy, 3), result.leaves
     (0.643, (1, 1))
     """
-    trials = list(_trials(samples, learner, folds, seed, group, time, is_regression=False))
+    trials = list(_trials(samples, learner, folds, seed, group, time, CLASSIFICATION, _labels))
     scores = tuple(scored(tree, rest, warns=False) for tree, rest in trials)
     return CrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
@@ -203,13 +203,31 @@ def regression_cross_validate(
     time: str | None = None,
 ) -> RegressionCrossValidation:
     """Do as `foldtree.cross_validate` does. Every fold gets its share of low and high values."""
-    trials = list(_trials(samples, learner, folds, seed, group, time, is_regression=True))
+    trials = list(_trials(samples, learner, folds, seed, group, time, REGRESSION, _numbers))
     scores = tuple(regression_scored(tree, rest, warns=False) for tree, rest in trials)
     return RegressionCrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
 
 def _leaf_count(tree: Node) -> int:
     return sum(isinstance(node, LEAVES) for node in nodes(tree))
+
+
+class _Outcomes(NamedTuple):
+    """The outcome of each row, as the folds need it."""
+
+    observed: Codes | Floats
+    lacking: Callable[[Flags], Sequence[object]] = lambda _: ()
+    """Gives the labels that none of the flagged rows has."""
+
+
+def _labels(table: Columns) -> _Outcomes:
+    labels = ranked_labels(table.labels)
+    known = np.arange(labels.size)
+    return _Outcomes(labels.codes, lambda at: labels.decode(np.setdiff1d(known, labels.codes[at])))
+
+
+def _numbers(table: Columns) -> _Outcomes:
+    return _Outcomes(number_outcomes(table).numbers)
 
 
 def _trials(
@@ -219,7 +237,8 @@ def _trials(
     seed: int,
     group: str | None,
     time: str | None,
-    is_regression: bool,
+    kind: tuple[type, ...],
+    read: Callable[[Columns], _Outcomes],
 ) -> Iterator[tuple[N, Columns]]:
     """Yield each fold's tree, which is of the kind asked for, and the samples held out from it."""
     folds, seed = whole_number("folds", folds, at_least=2), whole_number("seed", seed, at_least=0)
@@ -228,15 +247,16 @@ def _trials(
     table = weighed(columns_of(samples))
     groups, moments = ranked_option(table, group, "group"), ranked_option(table, time, "time")
     group = None if group is None else name_of(group)
-    labels = None if is_regression else ranked_labels(table.labels)
-    outcomes = number_outcomes(table).numbers if labels is None else labels.codes
-    deck = FoldSplitter.of(_contents(table, group), outcomes, weights_of(table), groups)
+    outcomes, lacking = read(table)
+    splitter = FoldSplitter.of(_contents(table, group), outcomes, weights_of(table), groups)
     splits = (
-        _by_chance(deck, folds, seed) if moments is None else _by_time(moments, deck, folds, group)
+        _by_chance(splitter, folds, seed)
+        if moments is None
+        else _by_time(moments, splitter, folds, group)
     )
     for is_given, is_held_out in splits:
-        tree = learner(dataset_of(_fold(table, is_given, group, labels)))
-        _check(tree, group, is_regression)
+        tree = learner(dataset_of(_fold(table, is_given, group, lacking(is_given))))
+        _check(tree, group, kind)
         yield tree, _rows(table, is_held_out)
 
 
@@ -245,17 +265,17 @@ def _rows(table: Columns, flags: Flags) -> Columns:
     return table.take(np.flatnonzero(flags).data)
 
 
-def _fold(table: Columns, is_given: Flags, group: str | None, labels: Ranks | None) -> TrainingPart:
-    given, lacking = _rows(table, is_given), []
-    if labels is not None:
-        lacking = labels.decode(np.setdiff1d(np.arange(labels.size), labels.codes[is_given]))
+def _fold(
+    table: Columns, is_given: Flags, group: str | None, lacking: Sequence[object]
+) -> TrainingPart:
+    given = _rows(table, is_given)
     return TrainingPart(
         given.columns, given.labels, given.weights, given.records, group, tuple(lacking)
     )
 
 
-def _check(tree: Node, group: str | None, is_regression: bool) -> None:
-    if not isinstance(tree, REGRESSION if is_regression else CLASSIFICATION):
+def _check(tree: Node, group: str | None, kind: tuple[type, ...]) -> None:
+    if not isinstance(tree, kind):
         raise _not_a_learner(f"returned {describe(tree)}")
     if group in splits_by_feature(tree):
         raise DataError(
@@ -279,20 +299,20 @@ def _is_usable(name: str, column: Column) -> bool:
     return False
 
 
-def _by_chance(deck: FoldSplitter, folds: int, seed: int) -> list[tuple[Flags, Flags]]:
-    if len(deck) < folds:
-        noun = "samples" if deck.groups is None else "groups or distinct samples"
+def _by_chance(splitter: FoldSplitter, folds: int, seed: int) -> list[tuple[Flags, Flags]]:
+    if len(splitter) < folds:
+        noun = "samples" if splitter.groups is None else "groups or distinct samples"
         raise DataError(
             Option("folds"),
-            f" is {folds}, which is more than the number of {noun}, {len(deck)}."
+            f" is {folds}, which is more than the number of {noun}, {len(splitter)}."
             " Use fewer folds, or more samples.",
         )
-    dealt = deck.dealt(folds, seed)
+    dealt = splitter.dealt(folds, seed)
     return [(dealt != fold, dealt == fold) for fold in range(folds)]
 
 
 def _by_time(
-    moments: Ranks, deck: FoldSplitter, folds: int, group: str | None
+    moments: Ranks, splitter: FoldSplitter, folds: int, group: str | None
 ) -> Iterator[tuple[Flags, Flags]]:
     """Cut the rows into one more period than there are folds. Rows of one moment stay together."""
     counts = np.bincount(moments.codes, minlength=moments.size + 1)
@@ -309,8 +329,8 @@ def _by_time(
     periods = firsts.searchsorted(moments.codes, side="right")
     for period in steps.tolist():
         is_given, is_held_out = periods < period, periods == period
-        if group is not None and deck.groups is not None:
-            is_given &= ~np.isin(deck.groups, deck.groups[is_held_out])
+        if group is not None and splitter.groups is not None:
+            is_given &= ~np.isin(splitter.groups, splitter.groups[is_held_out])
         if not is_given.any():
             both = Option("group"), " and ", Option("time")
             raise DataError("Every earlier group is in a later fold too. Keep one of ", *both, ".")
