@@ -14,12 +14,12 @@ KERNEL_TESTS ?= tests/grow tests/learn tests/predict tests/regression tests/kern
 BENCHES := bench-scale bench-model-file bench-cluster bench-audit bench-reading bench-robustness
 
 .PHONY: demo test check format clean bench bench-accuracy bench-steering $(BENCHES)
-.PHONY: kernel test-numpy test-bounds test-sanitized test-install test-lowest
+.PHONY: kernel test-numpy test-bounds test-sanitized test-install test-lowest test-newest
 
-$(VENV)/.ready: pyproject.toml src/foldtree/_kernel/compiled.pyx
+$(VENV)/.ready: constraints.txt pyproject.toml src/foldtree/_kernel/compiled.pyx
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --editable ".[all]" --group dev
+	$(BIN)/python -m pip install --quiet -c constraints.txt --editable ".[all]" --group dev
 	touch $@
 
 .venv-bench/.ready: pyproject.toml src/foldtree/_kernel/compiled.pyx
@@ -31,6 +31,7 @@ $(VENV)/.ready: pyproject.toml src/foldtree/_kernel/compiled.pyx
 demo: $(VENV)/.ready
 	$(BIN)/python docs/demo.py
 
+# FOLDTREE_TESTS=all adds the slow tests, and more random examples.
 test: $(VENV)/.ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
@@ -71,6 +72,15 @@ test-lowest:
 	echo 'polars<2' >> .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/lowest.txt -e ".[all]" --group test
 	.venv-lowest/bin/python -m pytest -q -n 2 --dist loadfile
+
+# Runs the tests on the newest dependencies. If they pass, those become the tested versions.
+test-newest:
+	$(PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/python -m pip install --quiet "pip>=25.1"
+	.venv-newest/bin/python -m pip install --quiet --editable ".[all]" --group dev
+	FOLDTREE_TESTS=all .venv-newest/bin/python -m pytest -q -n 2 --dist loadfile
+	.venv-newest/bin/python -m pip list --format=freeze --exclude-editable \
+		--exclude pip --exclude setuptools > constraints.txt
 
 bench: .venv-bench/.ready
 	$(BENCH) -m tests.benchmarks.speed $(if $(TABLES),--tables $(TABLES))

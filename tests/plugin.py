@@ -11,11 +11,31 @@ from hypothesis import HealthCheck, settings
 
 import foldtree
 
-settings.register_profile(
-    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+EXAMPLES = {"quick": 12, "all": 100, "thorough": 3000}
+DEPTH = os.environ.get("FOLDTREE_TESTS") or "quick"
+
+# A quick run leaves out the tests that start other programs or read large tables.
+SLOW = re.compile(
+    r"""test_cluster|test_stress|test_process|test_svg_in_browser|test_mermaid|test_notebook
+    |test_published_files|reference_table|clickhouse|command-line\.md|tutorial-service""",
+    re.VERBOSE,
 )
-settings.register_profile("thorough", settings.get_profile("quick"), max_examples=3000)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+settings.register_profile(
+    "seeded",
+    max_examples=EXAMPLES[DEPTH],
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if DEPTH == "quick":
+        config.hook.pytest_deselected(items=[one for one in items if SLOW.search(one.nodeid)])
+        items[:] = [one for one in items if not SLOW.search(one.nodeid)]
 
 
 def defined_in(finder, module, thing, by_name=doctest.DocTestFinder._from_module):

@@ -9,6 +9,7 @@ Types are written without module names. A run of mypy takes a second or more, so
 one snippet.
 """
 
+import fcntl
 import getpass
 import os
 import re
@@ -30,7 +31,8 @@ def run_mypy(source):
     environment = {name: value for name, value in os.environ.items() if name != "MYPYPATH"}
     # With no file name in the cache, one snippet's result can never stand in for another's.
     command = ["mypy", "--strict", "--config-file=", f"--cache-dir={_CACHE}", "-c", source]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, open(f"{_CACHE}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Two runs of mypy can't write one cache.
         done = subprocess.run(
             [sys.executable, "-m", *command],
             cwd=folder,

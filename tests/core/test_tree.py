@@ -14,7 +14,7 @@ from tests.strategies import trees
 DEPTH = 3 * sys.getrecursionlimit()
 
 
-@settings(max_examples=40)
+@settings(max_examples=settings().max_examples * 2 // 5)
 @given(trees(kinds=["text", "int"], label_kinds=["text", "bool"]))
 def test_a_tree_is_read_back_from_its_repr_or_pickle(tree):
     assert eval(repr(tree), vars(ft).copy()) == tree

@@ -46,7 +46,7 @@ def test_every_node_and_branch_has_its_words_as_text(name):
     check_words(HARD_TREES[name])
 
 
-@settings(max_examples=40)
+@settings(max_examples=settings().max_examples * 2 // 5)
 @given(some.trees())
 def test_any_tree_is_well_formed_and_has_its_words(tree):
     check_words(tree)

@@ -72,7 +72,7 @@ def test_hostile_text_cannot_add_a_line_or_steer_a_terminal(name):
     check_lines(HARD_TREES[name])
 
 
-@settings(max_examples=40)
+@settings(max_examples=settings().max_examples * 2 // 5)
 @given(some.trees())
 def test_any_tree_has_one_printable_line_per_branch(tree):
     check_lines(tree)

@@ -44,7 +44,7 @@ def varied_table(seed):
     return samples
 
 
-@settings(max_examples=max(300, settings().max_examples))
+@settings(max_examples=settings().max_examples * 3)
 @given(problems(weighted="any", max_labels=10))
 def test_small_tables_of_every_kind(problem):
     assert_engines_agree(problem[0], **problem[1])

@@ -64,7 +64,7 @@ def test_each_known_point_is_in_one_change_if_the_guesses_differ_and_else_in_non
         assert claimed(changes, row) == truth(old, new, row), row
 
 
-@settings(max_examples=60)
+@settings(max_examples=settings().max_examples * 3 // 5)
 @given(st.data())
 def test_trees_that_give_a_feature_different_kinds_are_compared_exactly(data):
     tables = some.tables(max_features=2, label_kinds=["bool"], hostile=False)
@@ -77,7 +77,7 @@ def test_trees_that_give_a_feature_different_kinds_are_compared_exactly(data):
         assert claimed(changes, row) == truth(old, new, row), row
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(retrained(kinds=["text", "bool", "int"], hostile=False))
 def test_no_change_is_wrong_about_a_category_that_neither_tree_knows(case):
     _, old, new = case
@@ -89,7 +89,7 @@ def test_no_change_is_wrong_about_a_category_that_neither_tree_knows(case):
 
 
 @pytest.mark.filterwarnings("ignore:The best guess also changes")
-@settings(max_examples=60)
+@settings(max_examples=settings().max_examples * 3 // 5)
 @given(retrained(weighted="any"))
 def test_rows_is_the_weight_of_the_samples_in_a_change_and_the_largest_comes_first(case):
     samples, old, new = case
@@ -102,7 +102,7 @@ def test_rows_is_the_weight_of_the_samples_in_a_change_and_the_largest_comes_fir
     assert {one.conditions for one in changes} == {one.conditions for one in ft.diff(old, new)}
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(retrained())
 def test_a_change_has_at_most_one_condition_per_feature_and_none_is_empty(case):
     _, old, new = case
@@ -114,7 +114,7 @@ def test_a_change_has_at_most_one_condition_per_feature_and_none_is_empty(case):
                 assert one.above < one.at_most
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(some.trees())
 def test_a_tree_decides_as_itself_does_and_as_its_simplified_form_does(tree):
     assert ft.diff(tree, tree) == ()

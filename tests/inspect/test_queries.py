@@ -32,7 +32,7 @@ def test_no_samples_give_empty_answers():
     assert (len(ft.where([], {"x": 1})), ft.values([], "x"), ft.partition([], "x")) == (0, (), {})
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(tables(weighted="whole"))
 def test_a_partition_is_where_for_each_value_with_missing_last(samples):
     feature = next(iter(samples[0].features))

@@ -90,7 +90,7 @@ def test_what_is_not_a_tree_is_refused():
         ft.rules(ft.golf())
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(some.trees())
 def test_there_is_one_rule_per_leaf_with_one_condition_per_feature(tree):
     found = ft.rules(tree)

@@ -11,7 +11,7 @@ def recursive_fold(tree, leaf, split):
     return split(tree, tuple(recursive_fold(one.tree, leaf, split) for one in tree.branches))
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(trees())
 def test_fold_leaves_and_depth_are_their_recursive_definitions(tree):
     nested = {"leaf": lambda leaf: leaf, "split": lambda split, below: (split.counts, below)}

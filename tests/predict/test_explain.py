@@ -65,7 +65,7 @@ def test_what_is_not_a_prediction_is_refused():
         ft.explain(GOLF)
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(some.trees_with_queries(wrong_kinds=True))
 def test_any_explanation_is_one_printable_line(case):
     tree, rows = case

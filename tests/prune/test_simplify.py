@@ -13,7 +13,7 @@ def guesses(tree, rows):
     return [ft.best_guess(ft.predict(tree, row)) for row in rows]
 
 
-@settings(max_examples=250)
+@settings(max_examples=settings().max_examples * 5 // 2)
 @given(problems(max_features=2, max_labels=3, weighted="any", min_rows=12, hostile=False))
 def test_no_guess_changes_and_the_counts_stay_those_of_the_samples(problem):
     samples, options = problem
