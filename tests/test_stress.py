@@ -22,7 +22,7 @@ from foldtree._core.conditions import holds
 from foldtree._edit import prune as path
 from foldtree._grow import ordered
 from foldtree._grow.ordered import positions_of
-from foldtree._learn import given, monotone
+from foldtree._learn import fixed_top, monotone
 from tests.examples import chain, column
 from tests.pruning_support import cut_at, leaf_of, size, split_of
 
@@ -259,8 +259,10 @@ def test_a_large_enum_is_not_gone_through_for_each_member():
 def test_a_given_threshold_is_not_tried_on_every_value(monkeypatch):
     x = np.random.default_rng(0).normal(size=2_000)
     samples = from_columns(x=x, y=np.sin(20 * x) > 0)
-    start, tried, assigned = ft.build(samples), [], given._assigned
-    monkeypatch.setattr(given, "_assigned", lambda *at: tried.append(len(at[1])) or assigned(*at))
+    start, tried, assigned = ft.build(samples), [], fixed_top._assigned
+    monkeypatch.setattr(
+        fixed_top, "_assigned", lambda *at: tried.append(len(at[1])) or assigned(*at)
+    )
     assert ft.learn(samples, start=start) == start
     passing = ft.fold(start, leaf=lambda _: 0, split=lambda at, below: at.counts.total + sum(below))
     assert sum(tried) <= passing + 3 * size(start)
@@ -270,7 +272,7 @@ def test_new_categories_of_a_long_order_join_their_runs_together(monkeypatch):
     order = [f"c{at:03}" for at in range(400)]
     samples = from_columns(c=order, y=np.arange(400) < 200)
     old, made = ft.ask(samples[::2], "c", ordered={"c": order[::2]}), []
-    monkeypatch.setattr(given, "takes_missing", lambda one: made.append(one) or one.missing)
+    monkeypatch.setattr(fixed_top, "takes_missing", lambda one: made.append(one) or one.missing)
     tree = ft.learn(samples, previous=old, ordered={"c": order})
     assert [list(one.condition.values) for one in tree.branches] == [order[:200], order[200:]]
     assert len(made) == 2

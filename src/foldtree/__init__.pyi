@@ -41,7 +41,8 @@ from ._edit.prune import (
     prune_on as prune_on,
     pruning_path as pruning_path,
 )
-from ._edit.relabel import override as override, recount as recount, relabel as relabel
+from ._edit.recount import recount as recount
+from ._edit.relabel import override as override, relabel as relabel
 from ._edit.simplify import simplify as simplify
 from ._export.code.python import to_python as to_python
 from ._export.code.sql import to_sql as to_sql

@@ -10,6 +10,7 @@ from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, needs_extra
 from foldtree._core.samples import Row
 from foldtree._core.tree import Node, RegressionTree, Tree
+from foldtree._grow.kinds import NUMBERS
 from foldtree._grow.options import Names, Options, Progress, feature_names, reporter
 from foldtree._grow.ordered import Ordered, orders_of
 from foldtree._grow.split_rules import Splits
@@ -109,7 +110,7 @@ def build_regression(
         min_leaf=min_leaf,
         min_gain=min_gain,
         ordered=orders_of(ordered),
-        is_regression=True,
+        kind=NUMBERS,
     )
     tree: RegressionTree[Row] = _grown(frame, label, weight, options, max_bins, progress)
     return tree

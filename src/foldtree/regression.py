@@ -19,7 +19,7 @@ from foldtree._core.tree import (
     regression_leaves as leaves,
 )
 from foldtree._edit.prune import regression_prune as prune
-from foldtree._edit.relabel import regression_recount as recount
+from foldtree._edit.recount import regression_recount as recount
 from foldtree._grow.build import regression_build as build
 from foldtree._inspect.diff import RegressionChange as Change, regression_diff as diff
 from foldtree._inspect.rules import RegressionRule as Rule, regression_rules as rules

@@ -56,7 +56,7 @@ def test_rules_and_explanations_mark_it():
     assert ft.explain(result) == "False (0 of 4, set by hand), because outlook is overcast."
     assert ft.explain(result, probability=True).startswith("100% True (4 of 4, False set by hand)")
     assert ft.to_dict(result)["overridden"] is ft.rules(tree)[0].overridden is True
-    assert "overridden=True" in repr(tree) and "overridden" not in repr(GOLF)
+    assert "overridden=True" in repr(tree) and "overridden=True" not in repr(GOLF)
 
 
 def test_equal_leaves_that_are_one_object_are_told_apart_at_any_depth():

@@ -7,7 +7,7 @@ from hypothesis import Phase, settings
 
 import foldtree as ft
 from foldtree import regression as rt
-from foldtree._core.tree import SPLITS, nodes
+from foldtree._core.tree import BaseSplit, nodes
 
 GRADES = ["poor", "fair", "good", "fine", "best"]
 KINDS = ["label", "probability", "regression"]
@@ -28,7 +28,7 @@ def door(kind):
 
 
 def splits(tree):
-    return [node for node in nodes(tree) if isinstance(node, SPLITS)]
+    return [node for node in nodes(tree) if isinstance(node, BaseSplit)]
 
 
 def features_of(tree):
@@ -43,7 +43,7 @@ def questions(tree):
     """Give each question, with the path to it."""
     found, waiting = set(), [((), tree)]
     for path, node in waiting:
-        if isinstance(node, SPLITS):
+        if isinstance(node, BaseSplit):
             found.add((path, tuple(one.condition for one in node.branches)))
             waiting += [((*path, one.condition), one.tree) for one in node.branches]
     return found
@@ -101,7 +101,7 @@ def falls(tree, feature, way, orders=()):
 
 
 def _level(node, record, way):
-    while isinstance(node, SPLITS):
+    while isinstance(node, BaseSplit):
         taken = [one.tree for one in node.branches if one.condition.holds(record[node.feature])]
         if not taken:
             break

@@ -1,6 +1,7 @@
 """What a release saved still opens, whole, and `build` still writes the same bytes."""
 
 import copy
+import inspect
 import io
 import json
 import pickle
@@ -125,7 +126,8 @@ def named_by(pickles):
 
 def test_new_pickles_name_only_public_modules():
     values = [*opened(RELEASES[-1]).values(), *(public_values() | second_values()).values()]
-    values += [getattr(one, name) for one in (ft, regression, dask) for name in one.__all__]
+    named = [getattr(one, name) for one in (ft, regression, dask) for name in one.__all__]
+    values += [one for one in named if inspect.isclass(one) or inspect.isfunction(one)]
     modules = {module for module, _ in named_by(map(pickle.dumps, values))}
     ours = {module for module in modules if module.startswith("foldtree")}
     assert ours == {"foldtree", "foldtree.regression", "foldtree.sklearn", "foldtree.dask"}

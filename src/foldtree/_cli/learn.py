@@ -28,7 +28,8 @@ from foldtree._cli.options import (
 from foldtree._cli.tables import Declared
 from foldtree._cli.terminal import progress_bar
 from foldtree._core.errors import DataError, Option, describe, warn
-from foldtree._core.tree import CLASSIFICATION, REGRESSION, Node
+from foldtree._core.labels import labels_of
+from foldtree._core.tree import Node
 from foldtree._data.arrays import coded
 from foldtree._data.columns import Column, Columns, dataset_of, under
 from foldtree._data.csv.known import read_like
@@ -116,7 +117,7 @@ def learn(
         raise DataError("--balanced and --class-weight both weigh the labels. Keep one.")
     check_destination(out)
     old = None if previous is None else load_either(previous)
-    regression = regression or isinstance(old, REGRESSION)
+    regression = regression or (old is not None and not labels_of(old))
     for_labels = {
         "objective": objective,
         "probability": probability,
@@ -164,8 +165,8 @@ def learn(
     if out is not None:
         ft.save(tree, out)
     lead = share_of(tree, probability)
-    if lead is None and objective == "probability" and isinstance(tree, CLASSIFICATION):
-        lead = min(reversed(tree.counts.labels), key=tree.counts.__getitem__)
+    if lead is None and objective == "probability":
+        lead = min(reversed(labels_of(tree)), key=tree.answer.share)
     print(ft.to_text(tree, probability=lead))
     if score:
         print(f"\n{score}")

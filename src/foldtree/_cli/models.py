@@ -21,18 +21,18 @@ from foldtree._cli.options import (
     Skip,
     Weight,
     check_destination,
+    functions_for,
     share_of,
 )
-from foldtree._core.display import show_name
+from foldtree._core.display import as_json, show_name
 from foldtree._core.errors import DataError
-from foldtree._core.tree import CLASSIFICATION, REGRESSION, Node
-from foldtree._core.wording import labels_of
+from foldtree._core.labels import labels_of
+from foldtree._core.tree import Node
 from foldtree._data.annotations import Allowed
 from foldtree._data.columns import Columns, columns_of, dataset_of
 from foldtree._data.csv.known import known_features, known_labels, known_rows, known_values
 from foldtree._data.csv.read import labelled_sheet, targets_in, weights_in
 from foldtree._data.csv.values import numbers_in
-from foldtree._predict.reasons import as_json
 from foldtree._store.files import load_either
 
 ALERTED: Final = 3
@@ -58,14 +58,9 @@ def evaluate(
     """
     tree = load_either(model)
     samples = _samples(tree, data, label, weight, skip_unlabelled, reading)
-    if isinstance(tree, REGRESSION):
-        score: object = regression.evaluate(tree, samples)
-        names = "total r2 rmse mae baseline unseen missing"
-    else:
-        score = ft.evaluate(tree, samples)
-        names = (
-            "total accuracy balanced_accuracy baseline auc brier labels confusion unseen missing"
-        )
+    score = functions_for(tree).evaluate(tree, samples)
+    names = "total accuracy balanced_accuracy r2 rmse mae baseline auc brier labels confusion"
+    names += " unseen missing"
     print(_written(_fields(score, names)) if json else score)
 
 
@@ -96,10 +91,8 @@ def audit(
         if label is None
         else _samples(tree, data, label, weight, skip_unlabelled, reading)
     )
-    report = regression.audit(tree, rows) if isinstance(tree, REGRESSION) else ft.audit(tree, rows)
-    names = "rule rows share training_share " + (
-        "summary" if isinstance(tree, REGRESSION) else "counts rate interval"
-    )
+    report = functions_for(tree).audit(tree, rows)
+    names = "rule rows share training_share summary counts rate interval"
     leaves = [{"leaf": at, **_fields(one, names)} for at, one in enumerate(report.leaves)]
     print(_written(_fields(report, "alerts rows") | {"leaves": leaves}) if json else report)
     return ALERTED if report.alerts else 0
@@ -130,11 +123,7 @@ def recount(
     check_destination(out)
     lead = share_of(old := load_either(model), probability)
     samples = _samples(old, data, label, weight, skip_unlabelled, reading)
-    tree = (
-        regression.recount(old, samples)
-        if isinstance(old, REGRESSION)
-        else ft.recount(old, samples)
-    )
+    tree = functions_for(old).recount(old, samples)
     text = ft.to_text(tree, probability=lead)
     if out is not None:
         ft.save(tree, out)
@@ -155,15 +144,10 @@ def diff(
     """
     before, after = load_either(old), load_either(new)
     rows = None if on is None else _rows([before, after], on, reading)
-    if isinstance(before, REGRESSION) and isinstance(after, REGRESSION):
-        print(regression.diff(before, after, on=rows))
-    elif isinstance(before, CLASSIFICATION) and isinstance(after, CLASSIFICATION):
-        print(ft.diff(before, after, on=rows))
-    else:
-        numbers, labels = map(
-            show_name, (old, new) if isinstance(before, REGRESSION) else (new, old)
-        )
+    if functions_for(before) is not functions_for(after):
+        labels, numbers = map(show_name, (old, new) if labels_of(before) else (new, old))
         raise DataError(f"{numbers} predicts numbers and {labels} labels. Give two of one kind.")
+    print(functions_for(before).diff(before, after, on=rows))
 
 
 def _rows(trees: list[Node], data: str, reading: ReadingFlags) -> ft.Dataset[ft.Row, None]:
@@ -179,7 +163,7 @@ def _samples(
     known = known_values([tree])
     sheet, _ = reading.read(data, [label, *known])
     label, weight = targets_in(sheet, label, weight)
-    classes = () if isinstance(tree, REGRESSION) else labels_of(tree)
+    classes = labels_of(tree)
     sheet = labelled_sheet(sheet, label, Allowed(choices=classes), skips)
     features = known_features(sheet, known)
     labels = known_labels(sheet, label, classes) if classes else numbers_in(sheet, label)
@@ -187,8 +171,8 @@ def _samples(
 
 
 def _fields(result: object, names: str) -> dict[str, object]:
-    """Give what a result calls by these names, so that JSON and the library read the same."""
-    return {name: _plain(getattr(result, name)) for name in names.split()}
+    """Give what a result has of these names, so that JSON and the library read the same."""
+    return {name: _plain(getattr(result, name)) for name in names.split() if hasattr(result, name)}
 
 
 def _plain(value: object) -> object:
@@ -198,7 +182,7 @@ def _plain(value: object) -> object:
         case ft.Counts():
             return {str(as_json(label)): weight for label, weight in value.items()}
         case regression.Summary():
-            return _fields(value, "weight mean spread")
+            return {"weight": value.weight, **value.figures()}
         case ft.Rule() | regression.Rule():
             return str(value)
         case float() if not math.isfinite(value):

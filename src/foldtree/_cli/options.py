@@ -4,16 +4,18 @@ import csv
 import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from typing import Annotated, Final, TypeAlias
+from typing import Annotated, Any, Final, TypeAlias
 
 from attrs import evolve, frozen
 from cyclopts import Group, Parameter, Token
 
+import foldtree
+from foldtree import regression
 from foldtree._cli.tables import PARQUET, WORKBOOKS, Declared, from_parquet, from_workbook
 from foldtree._core.display import show_name
 from foldtree._core.errors import DataError, describe
-from foldtree._core.tree import CLASSIFICATION, Node
-from foldtree._core.wording import checked_probability, labels_of
+from foldtree._core.labels import checked_probability, labels_of
+from foldtree._core.tree import Node
 from foldtree._data.csv.known import read_like
 from foldtree._data.csv.layout import sheet_of
 from foldtree._data.csv.literals import DecimalMark
@@ -121,7 +123,7 @@ def listed(given: Iterable[str], names: Collection[str] = ()) -> tuple[str, ...]
 
 def share_of(tree: Node, label: str | None) -> object:
     """Give the label of a tree that `--probability` names, if it was given."""
-    if label is None or not isinstance(tree, CLASSIFICATION):
+    if label is None or not labels_of(tree):
         return checked_probability(tree, label)
     return checked_probability(tree, read_like([label], labels_of(tree), "--probability")[0])
 
@@ -141,3 +143,8 @@ def check_destination(out: str | None) -> None:
         raise DataError(
             f"--out names {name}, which exists and is not a model. Name another, or delete it."
         )
+
+
+def functions_for(tree: Node) -> Any:
+    """Give the module whose functions take a tree. The two mirror each other by name."""
+    return foldtree if labels_of(tree) else regression

@@ -5,13 +5,12 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 import foldtree as ft
-from foldtree import regression
-from foldtree._cli.options import AS_FOUND, Data, Model, ReadingFlags, share_of
+from foldtree._cli.options import AS_FOUND, Data, Model, ReadingFlags, functions_for, share_of
 from foldtree._cli.terminal import printable
 from foldtree._core.display import show_value
 from foldtree._core.errors import describe, warn
-from foldtree._core.results import LABELLED, PREDICTED, UNSEEN, AnyPrediction
-from foldtree._core.tree import REGRESSION
+from foldtree._core.labels import labels_of
+from foldtree._core.results import PREDICTED, AnyPrediction, outcome_of
 from foldtree._data.csv.known import known_rows, known_values
 from foldtree._data.csv.literals import cleaned, inert
 from foldtree._store.files import load_either
@@ -45,19 +44,9 @@ def predict(
     rows = known_rows(sheet, known)
     if len(sheet.columns) == 1 and len(rows) and sheet.lines[-1] - sheet.lines[0] >= len(rows):
         warn(f'Blank lines of {sheet.source} get no answer. Write a row with no value as "".')
-    is_numeric = isinstance(tree, REGRESSION)
-    predictions = (
-        regression.predict_many(tree, rows)
-        if isinstance(tree, REGRESSION)
-        else ft.predict_many(tree, rows)
-    )
-    added = [
-        "prediction",
-        "spread" if is_numeric else "probability",
-        "outcome",
-        *["leaf"] * leaf,
-        "reason",
-    ]
+    predictions = functions_for(tree).predict_many(tree, rows)
+    doubt = ["probability"] if labels_of(tree) else tree.answer.doubt()
+    added = ["prediction", *doubt, "outcome", *["leaf"] * leaf, "reason"]
     shown = (lambda cell: inert(printable(cell))) if sys.stdout.isatty() else inert
     columns = [map(shown, map(cleaned, cells)) for cells in sheet.columns.values()]
     writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -94,17 +83,11 @@ def _answers(
 
 
 def _answer(prediction: AnyPrediction, label: object) -> dict[str, str]:
-    if isinstance(prediction, LABELLED):
-        guess = ft.best_guess(prediction)
-        share = prediction.counts.probabilities[guess if label is None else label]
-        doubt = {"probability": f"{share:.6g}"}
-    else:
-        guess = regression.best_guess(prediction)
-        doubt = {"spread": f"{prediction.summary.spread:.6g}"}
-    stop = "unseen" if isinstance(prediction, UNSEEN) else "missing"
-    return doubt | {
+    guess = (answer := prediction.answer).guess
+    figures = {**answer.figures(), "probability": answer.share(guess if label is None else label)}
+    return {name: f"{figure:.6g}" for name, figure in figures.items()} | {
         "prediction": guess if isinstance(guess, str) else show_value(guess),
-        "outcome": "predicted" if isinstance(prediction, PREDICTED) else stop,
+        "outcome": outcome_of(prediction),
         "leaf": str(prediction.leaf) if isinstance(prediction, PREDICTED) else "",
         "reason": ft.explain(prediction, probability=label),
     }

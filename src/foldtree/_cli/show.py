@@ -3,12 +3,10 @@
 from typing import Annotated, Final, Literal, TypeAlias, assert_never
 
 import foldtree as ft
-from foldtree import regression
-from foldtree._cli.options import WHOLE, Model, share_of
+from foldtree._cli.options import WHOLE, Model, functions_for, share_of
 from foldtree._core.display import either
 from foldtree._core.errors import DataError, Option
-from foldtree._core.tree import REGRESSION, Node
-from foldtree._core.wording import label_wording
+from foldtree._core.tree import Node
 from foldtree._inspect.rules import sentence
 from foldtree._store.files import load_either
 
@@ -72,9 +70,5 @@ def show(
 
 
 def _rules(tree: Node, label: object) -> list[str]:
-    if isinstance(tree, REGRESSION):
-        return list(map(str, regression.rules(tree)))
-    return [
-        sentence(rule.conditions, label_wording(rule.label, rule.counts, rule.overridden, label))
-        for rule in ft.rules(tree)
-    ]
+    found = functions_for(tree).rules(tree)
+    return [sentence(rule.conditions, rule.answer.wording(label)) for rule in found]

@@ -1,11 +1,17 @@
 """How names, values and amounts read in a sentence or on a terminal."""
 
+import math
 import re
 from collections.abc import Iterable
-from datetime import datetime
-from decimal import Decimal
+from datetime import date, datetime, time
+from decimal import Context, Decimal
 from enum import Enum
 from typing import Final
+
+from foldtree._core.values import bare
+
+MOST_DIGITS: Final = 15
+"""Any more would show the rounding of a mean."""
 
 # Text that a reader could take for a list, a quotation or the missing state.
 _AMBIGUOUS: Final = re.compile(r"""^$|^\s|\s$|^['"]|,| or | and |^(not )?missing$""")
@@ -65,3 +71,34 @@ def either(words: Iterable[str]) -> str:
     """
     *others, last = list(words) or ["nothing"]
     return f"{', '.join(others)} or {last}" if others else last
+
+
+def show_share(share: float) -> str:
+    """Write a percentage with two digits of it and of the rest, so only 0 and 1 read as certain.
+
+    >>> show_share(0.254), show_share(0.0312), show_share(0.9996), show_share(1.0)
+    ('25%', '3.1%', '99.96%', '100%')
+    """
+    rarer = min(share, 1 - share)
+    places = min(max(0, -1 - math.floor(math.log10(rarer))), 12) if rarer > 0 else 0
+    return f"{Decimal(f'{share * 100:.{places}f}').normalize(Context(prec=20)):f}%"
+
+
+def show_number(number: float, digits: int = 4) -> str:
+    """Write a measured amount to some significant digits.
+
+    >>> show_number(1234567.0), show_number(0.5), show_number(2.5e200)
+    ('1,235,000', '0.5', '2.5e+200')
+    """
+    context = Context(prec=digits, traps=[])
+    rounded = context.normalize(context.create_decimal(f"{number + 0.0:.{digits - 1}e}"))
+    return f"{rounded:,f}" if -5 < rounded.adjusted() < MOST_DIGITS else f"{rounded:e}"
+
+
+def as_json(label: object) -> str | int | float:
+    """Give a label as it is if JSON has its kind, and else as text."""
+    if isinstance(label := bare(label), Enum):
+        return show_value(label)
+    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
+        return label
+    return label.isoformat() if isinstance(label, date | time) else str(label)

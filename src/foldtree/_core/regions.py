@@ -23,16 +23,10 @@ from foldtree._core.conditions import (
     takes_missing,
 )
 from foldtree._core.errors import describe
-from foldtree._core.tree import LEAVES, AnyLeaf, AnySplit, Node, checked_node, preorder
-from foldtree._core.values import CATEGORICAL, Value, in_order, kind_of
+from foldtree._core.values import CATEGORICAL, Value, bare, in_order, kind_of
 
 Region: TypeAlias = Mapping[str, Condition]
 """By feature, in the order first asked. A feature that is left out is free."""
-
-
-def bare(value: object) -> Any:
-    """Give an Enum member's own value, which it matches, and any other value as it is."""
-    return value.value if isinstance(value, Enum) and kind_of(value.value) else value
 
 
 def scale_of(value: object) -> str | None:
@@ -91,19 +85,6 @@ def merged(path: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(reduce(narrowed, path, everything).values())
 
 
-def leaf_regions(tree: Node) -> Iterator[tuple[AnyLeaf, Region]]:
-    """Yield each leaf with its region, from the first branch to the last."""
-
-    # Each path is merged on the way down, since merging it again at every leaf is quadratic.
-    def below(place: tuple[Node, Region]) -> list[tuple[Node, Region]]:
-        node, region = place
-        branches = () if isinstance(node, LEAVES) else node.branches
-        return [(branch.tree, narrowed(region, branch.condition)) for branch in branches]
-
-    root: tuple[Node, Region] = checked_node(tree), {}
-    return ((node, region) for node, region in preorder(root, below) if isinstance(node, LEAVES))
-
-
 def join(conditions: Sequence[Condition]) -> Condition | None:
     """Give the one condition that means any of these, if there is one."""
     feature, missing = conditions[0].feature, any(map(takes_missing, conditions))
@@ -154,12 +135,10 @@ def _start(condition: Condition) -> Any:
     return condition.values[0] if isinstance(condition, OneOf) and condition.values else None
 
 
-def flaw_in(split: AnySplit) -> str | None:
+def flaw_in(feature: str, conditions: Sequence[Condition]) -> str | None:
     """Say what is wrong with the branches of a split that was made by hand, or damaged."""
-    feature, branches = split.feature, split.branches
-    if len(branches) == 2 and _is_one_cut(feature, branches[0].condition, branches[1].condition):
+    if len(conditions) == 2 and _is_one_cut(feature, *conditions):
         return None
-    conditions = [branch.condition for branch in branches]
     if not conditions:
         return "it is a split with no branches"
     for condition in conditions:

@@ -1,25 +1,49 @@
 """The three ways that a record's walk down a tree can end, for each kind of tree."""
 
-from typing import Final, Generic, TypeAlias, TypeVar, final
+from typing import Any, Final, Generic, TypeAlias, TypeVar, cast, final
 
 from attrs import field, frozen
 
-from foldtree._core.appended import with_appended_fields
+from foldtree._core.answer import Answer
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
+from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
+from foldtree._core.scan import Place
 from foldtree._core.summary import Summary
 
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
 
 
+class LabelResult(Generic[L_co]):
+    """A value that reports one node of a classification tree."""
+
+    __slots__ = ()
+
+    @property
+    def answer(self: Any) -> LabelAnswer[L_co]:
+        """That node's answer."""
+        label = self.fallback if hasattr(self, "fallback") else self.label
+        return LabelAnswer(label, self.counts, self.counts, getattr(self, "overridden", False))
+
+
+class NumberResult:
+    """A value that reports one node of a regression tree."""
+
+    __slots__ = ()
+
+    @property
+    def answer(self: Any) -> Answer[float]:
+        """That node's answer."""
+        return cast("Summary", self.summary)  # Every subclass has that field.
+
+
 @public
 @final
-@with_appended_fields
 @frozen
-class Predicted(Generic[L_co]):
+class Predicted(LabelResult[L_co], Generic[L_co]):
     """The record reached a leaf. `path` holds the conditions that it met on the way."""
 
     label: L_co
@@ -33,7 +57,7 @@ class Predicted(Generic[L_co]):
 @public
 @final
 @frozen
-class Unseen(Generic[L_co]):
+class Unseen(LabelResult[L_co], Generic[L_co]):
     """No branch takes the record's `value`. `fallback` is the label of the split that asked."""
 
     feature: str
@@ -46,7 +70,7 @@ class Unseen(Generic[L_co]):
 @public
 @final
 @frozen
-class Missing(Generic[L_co]):
+class Missing(LabelResult[L_co], Generic[L_co]):
     """The record has no value for `feature`, and every sample that reached that split had one."""
 
     feature: str
@@ -61,7 +85,7 @@ Prediction: TypeAlias = Predicted[L] | Unseen[L] | Missing[L]
 @public
 @final
 @frozen
-class RegressionPredicted:
+class RegressionPredicted(NumberResult):
     """The record reached the leaf at position `leaf` of `leaves`, whose mean is `value`."""
 
     value: float
@@ -73,7 +97,7 @@ class RegressionPredicted:
 @public
 @final
 @frozen
-class RegressionUnseen:
+class RegressionUnseen(NumberResult):
     """No branch takes the record's `value`. `fallback` is the mean of the split that asked."""
 
     feature: str
@@ -86,7 +110,7 @@ class RegressionUnseen:
 @public
 @final
 @frozen
-class RegressionMissing:
+class RegressionMissing(NumberResult):
     """The record has no value for `feature`, and every sample that reached that split had one."""
 
     feature: str
@@ -101,12 +125,32 @@ AnyPrediction: TypeAlias = Prediction[object] | RegressionPrediction
 
 PREDICTED: Final = (Predicted, RegressionPredicted)
 UNSEEN: Final = (Unseen, RegressionUnseen)
-LABELLED: Final = (Predicted, Unseen, Missing)
-MEASURED: Final = (RegressionPredicted, RegressionUnseen, RegressionMissing)
+MISSING: Final = (Missing, RegressionMissing)
 
 
 def checked_prediction(prediction: AnyPrediction) -> AnyPrediction:
     """Give back a prediction of either kind, or refuse what isn't one."""
-    if not isinstance(prediction, LABELLED) and not isinstance(prediction, MEASURED):
+    if not isinstance(prediction, (*PREDICTED, *UNSEEN, *MISSING)):
         raise DataError(f"Expected a prediction, as from predict, not {describe(prediction)}.")
     return prediction
+
+
+def result_at(place: Place, value: object) -> AnyPrediction:
+    """Give the result of a walk that ends at a leaf, or at a split with no branch for `value`."""
+    answer: Any = place.node.answer  # Its kind is tested here, once for all of prediction.
+    classes: Any = RegressionPredicted, RegressionUnseen, RegressionMissing
+    held, by_hand = (answer.guess, answer, place.path), []
+    if isinstance(answer, LabelAnswer):
+        classes = Predicted, Unseen, Missing
+        held, by_hand = (answer.label, answer.counts, place.path), [answer.overridden]
+    predicted, unseen, missing = classes
+    if (feature := place.feature) is None:
+        result: AnyPrediction = predicted(*held, place.leaf, *by_hand)
+    else:
+        result = missing(feature, *held) if value is None else unseen(feature, value, *held)
+    return result
+
+
+def outcome_of(prediction: AnyPrediction) -> str:
+    """Name the way in which a walk ended: "predicted", "unseen" or "missing"."""
+    return type(prediction).__name__.lower()

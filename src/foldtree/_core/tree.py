@@ -1,22 +1,26 @@
 """A tree is `Split | Leaf`, and `fold` is how to consume one.
 
-A classification tree and a regression tree ask the same questions, and differ in what a node holds.
-Code that serves both takes a `Node`, and tells a split by `isinstance(node, SPLITS)`.
+Every tree asks the same questions, and they differ only in the `answer` that a node holds. Code
+that serves them all takes a `Node`, and tells a split by `isinstance(node, BaseSplit)`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Final, Generic, Never, TypeAlias, TypeVar, cast, final, overload
+from itertools import chain, islice, repeat
+from operator import attrgetter, is_
+from typing import Any, Generic, Never, Self, TypeAlias, TypeVar, cast, final, overload
 
-from attrs import fields, frozen
+from attrs import evolve, field, fields, frozen
 
-from foldtree._core.appended import with_appended_fields
+from foldtree._core.answer import Answer
 from foldtree._core.checks import check_callable
-from foldtree._core.conditions import Condition
+from foldtree._core.collector import in_bulk
+from foldtree._core.conditions import Condition, Question
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
+from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
 from foldtree._core.summary import Summary
 
@@ -30,62 +34,68 @@ Own = TypeVar("Own")
 N = TypeVar("N", bound="Node")
 
 
-def _picture(tree: Node) -> str:
+def _picture(tree: Any) -> str:
     # Notebooks look for a method, so this one import has to point upward.
     from foldtree._export.pictures.svg import notebook_svg
 
-    return notebook_svg(cast("AnyTree", tree))  # The drawing tells the kinds apart itself.
+    return notebook_svg(tree)
 
 
-# attrs' own equality, hash, repr and pickling recurse, so both kinds of split use these.
+class BaseLeaf:
+    """A node that answers."""
+
+    __slots__ = ()
+
+    _repr_svg_ = _picture
 
 
-def _equal(split: AnySplit, other: object) -> bool:
-    if not isinstance(other, type(split)):
-        return NotImplemented  # type: ignore[no-any-return]  # As `__eq__` may.
-    pairs = zip(nodes(split), nodes(other), strict=False)
-    return split is other or all(_own_parts(mine) == _own_parts(its) for mine, its in pairs)
+class BaseSplit:
+    """A node that asks. attrs' own equality, hash, repr and pickling would recurse; these don't."""
 
+    __slots__ = ()
 
-def _hash(split: AnySplit) -> int:
-    return hash((_own_parts(split), tuple(map(weight_of, subtrees(split)))))
+    _repr_svg_ = _picture
 
+    def __attrs_post_init__(self: Any) -> None:
+        if type(self.branches) is not tuple:  # A converter would hide the field's type from mypy.
+            object.__setattr__(self, "branches", tuple(self.branches))
 
-def _repr(split: AnySplit) -> str:
-    pieces: list[str] = []
-    stack: list[Node | str] = [split]
-    while stack:
-        if not isinstance(top := stack.pop(), SPLITS):
-            pieces.append(top if isinstance(top, str) else repr(top))
-            continue
-        pieces.append(f"{type(top).__name__}(feature={top.feature!r}, branches=(")
-        held = (f"{one.name}={getattr(top, one.name)!r}" for one in fields(type(top))[2:])
-        stack.append(f"), {', '.join(held)})")
-        for from_end in range(len(top.branches)):
-            branch = top.branches[-1 - from_end]
-            opening = f"{type(branch).__name__}(condition={branch.condition!r}, tree="
-            stack += ["), " if from_end else ")", branch.tree, opening]
-    return "".join(pieces)
+    def __eq__(self: Any, other: Any) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        pairs = zip(nodes(self), nodes(other), strict=False)
+        return self is other or all(_own_parts(mine) == _own_parts(its) for mine, its in pairs)
 
+    def __hash__(self: Any) -> int:
+        return hash((_own_parts(self), tuple(one.answer.weight for one in subtrees(self))))
 
-def _reduce(split: AnySplit) -> tuple[object, ...]:
-    return _from_parts, ([_own_parts(node) for node in nodes(split)],)
+    def __repr__(self: Any) -> str:
+        pieces: list[str] = []
+        stack: list[Node | str] = [self]
+        while stack:
+            if not isinstance(top := stack.pop(), BaseSplit):
+                pieces.append(top if isinstance(top, str) else repr(top))
+                continue
+            pieces.append(f"Split(feature={top.feature!r}, branches=(")
+            held = (f"{name}={getattr(top, name)!r}" for name in _answer_fields(type(top)))
+            stack.append(f"), {', '.join(held)})")
+            for from_end in range(len(top.branches)):
+                branch = top.branches[-1 - from_end]
+                opening = f"Branch(condition={branch.condition!r}, tree="
+                stack += ["), " if from_end else ")", branch.tree, opening]
+        return "".join(pieces)
 
+    def __reduce__(self: Any) -> tuple[object, ...]:
+        return _from_parts, ([_own_parts(node) for node in nodes(self)],)
 
-def _itself(split: N, memo: object) -> N:
-    return split
-
-
-def _freeze_branches(split: AnySplit) -> None:
-    if type(split.branches) is not tuple:  # A converter would hide the field's type from mypy.
-        object.__setattr__(split, "branches", tuple(split.branches))
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 @public
 @final
-@with_appended_fields
 @frozen
-class Leaf(Generic[L_co]):
+class Leaf(BaseLeaf, Generic[L_co]):
     """An answer. `votes` is `counts` times the class weights, and `label` is its largest.
 
     Only `relabel` and `override` give it another label, and the second marks it `overridden`.
@@ -96,7 +106,10 @@ class Leaf(Generic[L_co]):
     votes: Counts[L_co]
     overridden: bool = False
 
-    _repr_svg_ = _picture
+    @property
+    def answer(self) -> LabelAnswer[L_co]:
+        """The fields as one value, which every kind of node has."""
+        return LabelAnswer(self.label, self.counts, self.votes, self.overridden)
 
 
 @public
@@ -112,42 +125,50 @@ class Branch(Generic[X_contra, L_co]):
 @public
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
-class Split(Generic[X_contra, L_co]):
-    """A question about one feature, with the `label`, `counts` and `votes` of it as a leaf."""
+class Split(BaseSplit, Generic[X_contra, L_co]):
+    """A question about one feature, and the other fields that it would have as a leaf.
+
+    Its `label` is the fallback, for a record that no branch takes.
+    """
 
     feature: str
     branches: tuple[Branch[X_contra, L_co], ...]
     label: L_co
     counts: Counts[L_co]
     votes: Counts[L_co]
-
-    __attrs_post_init__ = _freeze_branches
-    __eq__ = _equal
-    __hash__ = _hash
-    __repr__ = _repr
-    __reduce__ = _reduce
-    __deepcopy__ = _itself
-    _repr_svg_ = _picture
+    overridden: bool = field(default=False, kw_only=True)
 
     @cached_property
     def _derived(self) -> dict[object, object]:
         return {}
 
+    @property
+    def answer(self) -> LabelAnswer[L_co]:
+        """The answer that the split would give as a leaf."""
+        return LabelAnswer(self.label, self.counts, self.votes, self.overridden)
+
+
+class _HoldsSummary:
+    __slots__ = ()
+
+    @property
+    def answer(self: Any) -> Answer[float]:
+        """The `summary`, by the name that every kind of node has."""
+        return cast("Summary", self.summary)  # The classes below have that field.
+
+    @property
+    def value(self) -> float:
+        """The number that a leaf predicts, or that a split falls back on."""
+        return self.answer.guess
+
 
 @public
 @final
 @frozen
-class RegressionLeaf:
+class RegressionLeaf(BaseLeaf, _HoldsSummary):
     """An answer that is a number: the mean of the training rows that `summary` describes."""
 
     summary: Summary
-
-    _repr_svg_ = _picture
-
-    @property
-    def value(self) -> float:
-        """The number that the leaf predicts."""
-        return self.summary.mean
 
 
 @public
@@ -163,29 +184,16 @@ class RegressionBranch(Generic[X_contra]):
 @public
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
-class RegressionSplit(Generic[X_contra]):
+class RegressionSplit(BaseSplit, _HoldsSummary, Generic[X_contra]):
     """A question about one feature, with the `summary` that it would have as a leaf."""
 
     feature: str
     branches: tuple[RegressionBranch[X_contra], ...]
     summary: Summary
 
-    __attrs_post_init__ = _freeze_branches
-    __eq__ = _equal
-    __hash__ = _hash
-    __repr__ = _repr
-    __reduce__ = _reduce
-    __deepcopy__ = _itself
-    _repr_svg_ = _picture
-
     @cached_property
     def _derived(self) -> dict[object, object]:
         return {}
-
-    @property
-    def value(self) -> float:
-        """The fallback, for a record that no branch takes."""
-        return self.summary.mean
 
 
 Tree: TypeAlias = Split[X, L] | Leaf[L]
@@ -195,15 +203,10 @@ AnyTree: TypeAlias = Tree[Never, object]
 """Every classification tree is one of these, so it suits a function that only reads."""
 
 Node: TypeAlias = AnyTree | RegressionTree[Never]
-"""A tree of either kind."""
+"""A tree of any kind."""
 
 AnySplit: TypeAlias = Split[Never, object] | RegressionSplit[Never]
 AnyLeaf: TypeAlias = Leaf[object] | RegressionLeaf
-
-SPLITS: Final = (Split, RegressionSplit)
-LEAVES: Final = (Leaf, RegressionLeaf)
-CLASSIFICATION: Final = (Split, Leaf)
-REGRESSION: Final = (RegressionSplit, RegressionLeaf)
 
 
 @overload
@@ -231,7 +234,7 @@ def fold(tree: Node, *, leaf: Callable[[Any], R], split: Callable[[Any, tuple[R,
     check_callable("split", split)
 
     def combine(node: Node, results: tuple[R, ...]) -> R:
-        return split(node, results) if isinstance(node, SPLITS) else leaf(node)
+        return split(node, results) if isinstance(node, BaseSplit) else leaf(node)
 
     root: Node = checked_node(tree)
     return unfold(root, lambda node: (node, subtrees(node)), combine)
@@ -284,21 +287,15 @@ def nodes(tree: Node) -> Iterator[Node]:
     return preorder(checked_node(tree), lambda node: subtrees(node))
 
 
-def level_order(tree: N) -> list[N]:
-    """List every node level by level. A node's position here is its number."""
-    found: list[Any] = [checked_node(tree)]  # Subtrees are of their root's kind.
-    for node in found:  # The list grows as it is read.
-        found += subtrees(node)
-    return found
-
-
 @overload
 def subtrees(tree: Tree[X, L]) -> Sequence[Tree[X, L]]: ...
 @overload
 def subtrees(tree: RegressionTree[X]) -> Sequence[RegressionTree[X]]: ...
+@overload
+def subtrees(tree: Node) -> Sequence[Node]: ...
 def subtrees(tree: Node) -> Sequence[Node]:
     """Give the trees directly below a node: none for a leaf."""
-    return [branch.tree for branch in tree.branches] if isinstance(tree, SPLITS) else []
+    return [branch.tree for branch in tree.branches] if isinstance(tree, BaseSplit) else []
 
 
 @public
@@ -328,28 +325,25 @@ def depth(tree: Node) -> int:
     return unfold(
         checked_node(tree),
         lambda node: (node, subtrees(node)),
-        lambda node, below: max(below, default=0) + isinstance(node, SPLITS),
+        lambda node, below: max(below, default=0) + isinstance(node, BaseSplit),
     )
 
 
-def conditions_of(split: AnySplit) -> tuple[Condition, ...]:
-    """Give the condition of each branch."""
-    return tuple([branch.condition for branch in split.branches])
+def conditions_of(node: Node) -> Question:
+    """Give the condition of each branch: none for a leaf."""
+    return tuple([one.condition for one in node.branches]) if isinstance(node, BaseSplit) else ()
 
 
-def guess_of(node: Node) -> object:
-    """Give a node's label, or its value."""
-    return node.label if isinstance(node, CLASSIFICATION) else node.value
-
-
-def weight_of(node: Node) -> float:
-    """Give the weight of the training rows that reached a node."""
-    return node.counts.total if isinstance(node, CLASSIFICATION) else node.summary.weight
+def gain_of(node: Node, unit: float, criterion: str = "entropy") -> float:
+    """Give the training loss that a node's question saves, with errors measured in `unit`."""
+    answer: Any = node.answer  # The answers below are of its kind.
+    gain: float = answer.gain([one.answer for one in subtrees(node)], unit, criterion)
+    return gain if isinstance(node, BaseSplit) else 0.0
 
 
 def derived(tree: Node, derive: Callable[[Node], R]) -> R:
     """Give a pure function's result for a tree, which is kept for as long as the tree is."""
-    if not isinstance(tree, SPLITS):
+    if not isinstance(tree, BaseSplit):
         return derive(tree)
     if (found := tree._derived.get(derive)) is None:
         found = tree._derived[derive] = derive(tree)
@@ -358,14 +352,14 @@ def derived(tree: Node, derive: Callable[[Node], R]) -> R:
 
 def checked_node(tree: N) -> N:
     """Give back a tree of either kind, or refuse what isn't one."""
-    if not isinstance(tree, CLASSIFICATION) and not isinstance(tree, REGRESSION):
+    if not isinstance(tree, BaseSplit | BaseLeaf):
         raise DataError(f"Expected a tree, as from learn, build or load, not {describe(tree)}.")
     return tree
 
 
 def checked(tree: Tree[X, L]) -> Tree[X, L]:
     """Give back a classification tree, or refuse what isn't one."""
-    if not isinstance(checked_node(tree), CLASSIFICATION):
+    if not isinstance(checked_node(tree), Split | Leaf):
         raise DataError(
             "Expected a classification tree, not a regression tree. Use the functions of"
             " foldtree.regression for it."
@@ -375,7 +369,7 @@ def checked(tree: Tree[X, L]) -> Tree[X, L]:
 
 def checked_regression(tree: RegressionTree[X]) -> RegressionTree[X]:
     """Give back a regression tree, or refuse what isn't one."""
-    if not isinstance(checked_node(tree), REGRESSION):
+    if not isinstance(checked_node(tree), RegressionSplit | RegressionLeaf):
         raise DataError(
             "Expected a regression tree, not a classification tree. Use the function of this name"
             " in foldtree itself."
@@ -383,32 +377,73 @@ def checked_regression(tree: RegressionTree[X]) -> RegressionTree[X]:
     return tree
 
 
-_Parts: TypeAlias = (
-    AnyLeaf
-    | tuple[str, tuple[Condition, ...], object, Counts[object], Counts[object]]
-    | tuple[str, tuple[Condition, ...], Summary]
-)
-"""A node without its subtrees. Pickles hold a list of these."""
+def leaf_of(answer: Answer[object]) -> Any:
+    """Make the leaf that holds an answer. The caller knows which kind of tree that is."""
+    if isinstance(answer, LabelAnswer):
+        return Leaf(answer.label, answer.counts, answer.votes, answer.overridden)
+    return RegressionLeaf(cast("Summary", answer))  # Any answer with a number lives there.
+
+
+def splits_of(own: Sequence[N], questions: Sequence[Question], below: Sequence[N]) -> list[N]:
+    """Make splits with the answers of some nodes, unchecked. `below` has all their subtrees."""
+    classes = (Split, Branch), (RegressionSplit, RegressionBranch)
+    split, branch = classes[not own or isinstance(own[0], _HoldsSummary)]
+    conditions = chain.from_iterable(questions)
+    branches: Iterator[object] = iter(in_bulk(branch, len(below), condition=conditions, tree=below))
+    made: list[Any] = in_bulk(
+        split,
+        len(own),
+        feature=[question[0].feature for question in questions],
+        branches=map(tuple, map(islice, repeat(branches), map(len, questions))),
+        **{name: map(attrgetter(name), own) for name in _answer_fields(split)},
+    )
+    return made
+
+
+def split_of(own: N, question: Sequence[Condition], below: Sequence[N]) -> N:
+    """Make one split with the answer of a node."""
+    return splits_of([own], [tuple(question)], below)[0]
+
+
+def as_leaf(node: N) -> N:
+    """Give what a node would be if it asked nothing."""
+    leaf: N = leaf_of(node.answer) if subtrees(node) else node
+    return leaf
+
+
+def with_subtrees(node: N, below: Sequence[N]) -> N:
+    """Put these trees under a node's branches. All that is unchanged is shared."""
+    if all(map(is_, subtrees(node), below)):
+        return node
+    split: Any = node  # attrs can't type `evolve` for a union of generic classes.
+    pairs = zip(split.branches, below, strict=True)
+    branches = [old if old.tree is new else type(old)(old.condition, new) for old, new in pairs]
+    return cast("N", evolve(split, branches=tuple(branches)))
+
+
+def _answer_fields(split: Any) -> tuple[str, ...]:
+    return tuple([one.name for one in fields(split)[2:]])
+
+
+_Parts: TypeAlias = AnyLeaf | tuple[Any, ...]
+"""A leaf, or a split's feature, conditions and other fields. Pickles hold a list of these."""
 
 
 def _own_parts(node: Node) -> _Parts:
-    if isinstance(node, Split):
-        return node.feature, conditions_of(node), node.label, node.counts, node.votes
-    return node if isinstance(node, LEAVES) else (node.feature, conditions_of(node), node.summary)
+    if isinstance(node, BaseLeaf):
+        return node
+    held = [getattr(node, name) for name in _answer_fields(type(node))]
+    return node.feature, conditions_of(node), *held
 
 
 @public
 def _from_parts(parts: Iterable[_Parts]) -> Node:
-    built: list[Any] = []  # All of one kind, which only the parts tell.
+    built: list[Node] = []
     for own in reversed(list(parts)):
-        if isinstance(own, LEAVES):
-            built.append(own)
-        elif len(own) == 3:
-            below = tuple(RegressionBranch(condition, built.pop()) for condition in own[1])
-            built.append(RegressionSplit(own[0], below, own[2]))
+        if not isinstance(own, BaseLeaf):
+            _, conditions, *held = own
+            leaf = RegressionLeaf(*held) if len(held) == 1 else Leaf(*held)
+            built.append(split_of(leaf, conditions, [built.pop() for _ in conditions]))
         else:
-            branches: Iterable[Branch[Never, object]]
-            branches = (Branch(condition, built.pop()) for condition in own[1])
-            built.append(Split(own[0], tuple(branches), *own[2:]))
-    root: Node = built[0]
-    return root
+            built.append(own)
+    return built[0]

@@ -230,3 +230,8 @@ def _as_members(values: list[object], example: Enum) -> list[object]:
 def _clash(examples: dict[object, object]) -> list[object]:
     """Pick two values that can't share a feature: an int is at fault only when just two clash."""
     return [value for kind, value in examples.items() if kind != "int" or len(examples) == 2][:2]
+
+
+def bare(value: object) -> Any:
+    """Give an Enum member's own value, which it matches, and any other value as it is."""
+    return value.value if isinstance(value, Enum) and kind_of(value.value) else value

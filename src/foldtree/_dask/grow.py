@@ -32,6 +32,7 @@ from foldtree._dask.survey import survey
 from foldtree._data.columns import feature_values
 from foldtree._data.encoding import Feature
 from foldtree._grow.engine import Level, Questions, Summaries, chosen, stacked
+from foldtree._grow.kinds import LABELS
 from foldtree._grow.options import Options, Progress
 from foldtree._grow.ordered import relisted
 from foldtree._grow.split_rules import SplitRules
@@ -49,7 +50,7 @@ def grow(source: Partitions, options: Options, max_bins: int, progress: Progress
     blocks, extremes, totals = encode(source, found.sizes, book)
     features = [_feature(coding, extremes) for coding in book.features]
     target: Classes[Any] | Means = Means()
-    if not options.is_regression:
+    if options.kind is LABELS:
         target = classes_of(book.labels, totals, options.class_weight, options.criterion)
     bare = tuple(evolve(feature, decode=list, least=None) for feature in features)
     job = Job(bare, target, options.rules(), sum(found.sizes))

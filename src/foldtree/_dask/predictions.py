@@ -11,20 +11,15 @@ import pyarrow as pa
 from attrs import frozen
 
 from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.labels import checked_probability
 from foldtree._core.regions import named_by
-from foldtree._core.tree import Node, checked_node, guess_of, level_order
-from foldtree._core.wording import checked_probability
+from foldtree._core.scan import scan, splits_by_feature
+from foldtree._core.tree import Node, checked_node, nodes
 from foldtree._dask.graphs import shared
 from foldtree._dask.source import column_keys
 from foldtree._data.records import parents_of
-from foldtree._predict.assignment import (
-    OUTCOMES,
-    assign,
-    splits_by_feature,
-    warn_of_absent,
-    warn_of_wrong_kinds,
-)
-from foldtree._predict.records import compiled, usable
+from foldtree._predict.assignment import OUTCOMES, assign, warn_of_absent, warn_of_wrong_kinds
+from foldtree._predict.records import usable
 
 _BOOLS: Final = {
     str_case(str(one)): one for one in (False, True) for str_case in (str, str.lower, str.upper)
@@ -59,7 +54,9 @@ class _Job:
         if self.probability is not None:
             columns["probability"] = assignment.shares(self.probability)
         if self.leaf:
-            positions = assignment.per_row((one.leaf for one in compiled(self.tree)), int)
+            positions = assignment.per_row(
+                (-1 if one.below else one.leaf for one in scan(self.tree)), int
+            )
             columns["leaf"] = pd.arrays.IntegerArray(positions, positions < 0)
         return pd.DataFrame(columns).set_axis(partition.index)
 
@@ -82,7 +79,7 @@ def predictions(tree: Node, frame: Any, probability: object, leaf: object) -> An
     }
     bools = [name for name in typed if isinstance(typed[name], str) and _asks_bools(tree, name)]
     warn_of_wrong_kinds(tree, {name: [typed[name]] for name in typed if name not in bools})
-    guesses = _as_series([guess_of(node) for node in level_order(tree)])
+    guesses = _as_series([node.answer.guess for node in nodes(tree)])
     label = checked_probability(tree, probability)
     job = _Job(tree, guesses, [keys[name] for name in bools], label, leaf)
     return narrow.map_partitions(_of_partition, shared(job), meta=job.of(empty))

@@ -13,7 +13,7 @@ from foldtree._data.columns import Columns
 from foldtree._data.frames import open_frame
 from foldtree._data.labels import separated, target_names, without_weightless
 from foldtree._data.records import flattened
-from foldtree._grow.options import Options, check_targets
+from foldtree._grow.options import Options
 
 T = TypeVar("T")
 
@@ -74,8 +74,8 @@ def _read(
         given = evolve(table, columns={name: columns[name] for name in roles.features})
         _refuse_nested(given)
         kept = without_weightless(given)
-        if roles.options.is_regression:
-            check_targets(given, kept)
+        if len(kept.labels) < len(given.labels):
+            roles.options.kind.check(given, roles.options)
         return function(evolve(kept, columns=roles.options.usable(kept)), *arguments)
     except DataError as error:
         raise DataError(f"In partition {number} of the frame: ", *parts_of(error)) from None

@@ -18,6 +18,7 @@ from foldtree._data.columns import Column, Columns
 from foldtree._data.encoding import Ranks, ranked_feature, ranked_labels
 from foldtree._data.labels import check_label_count
 from foldtree._grow.engine import number_outcomes
+from foldtree._grow.kinds import NUMBERS
 from foldtree._grow.options import Options
 
 MAX_CATEGORIES: Final = 1_000_000
@@ -60,7 +61,7 @@ def survey(source: Partitions, options: Options, max_bins: int) -> Survey:
 
 def _of_partition(table: Columns, options: Options, max_bins: int) -> Survey:
     sizes, labels = (len(table.labels),), Seen({}, frozenset())
-    if options.is_regression:
+    if options.kind is NUMBERS:
         number_outcomes(table)  # A bad target is refused on the first reading.
     else:
         labels = _listed(ranked_labels(table.labels))

@@ -14,11 +14,21 @@ from foldtree._core.errors import DataError, Option, describe, warn
 from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
+from foldtree._core.scan import level_order
 from foldtree._core.tolerance import TOLERANCE, lowest_tie
-from foldtree._core.tree import Leaf, Node, RegressionTree, Tree, checked, checked_regression
+from foldtree._core.tree import (
+    Node,
+    RegressionTree,
+    Tree,
+    as_leaf,
+    checked,
+    checked_regression,
+    gain_of,
+    with_subtrees,
+)
 from foldtree._data.columns import columns_of, dataset_of
 from foldtree._data.labels import weighed
-from foldtree._edit.skeleton import Indexed, as_leaf, indexed_of, with_subtrees
+from foldtree._edit.skeleton import Indexed, indexed_of
 from foldtree._edit.split_gains import (
     SplitGains,
     critical_costs,
@@ -66,7 +76,9 @@ def prune(
         _warn_if_normalised(indexed)
     errors, sizes = _errors(indexed)
     costs = errors if confidence is None else pessimistic_errors(errors, sizes, confidence)
-    return indexed.cut(_worth(indexed, gains_of(indexed, costs), sizes).best(leaf_cost, max_leaves))
+    return indexed.cut(
+        _split_gains(indexed, gains_of(indexed, costs), sizes).best(leaf_cost, max_leaves)
+    )
 
 
 @public
@@ -82,15 +94,12 @@ def regression_prune(
     leaf_cost, indexed = amount("leaf_cost", leaf_cost), indexed_of(checked_regression(tree))
     if max_leaves is not None:
         max_leaves = whole_number("max_leaves", max_leaves, at_least=1)
-    weights, spreads = np.array(
-        [(one.summary.weight, one.summary.spread) for one in indexed.nodes]
-    ).T
-    unit = float(spreads.max()) or 1.0  # Squares of large spreads would overflow.
-    errors = weights * (spreads / unit) ** 2
-    leaf_cost = min(leaf_cost / unit / unit, 2 * errors.max())
-    return indexed.cut(
-        _worth(indexed, gains_of(indexed, errors), errors).best(leaf_cost, max_leaves)
-    )
+    answers = [node.answer for node in indexed.nodes]
+    unit = max(one.unit for one in answers) or 1.0
+    sizes = np.array([one.weight * (one.unit / unit) ** 2 for one in answers])
+    gains = np.array([gain_of(node, unit) for node in indexed.nodes])
+    leaf_cost = min(leaf_cost / unit / unit, 2 * gains.sum())  # Any more might overflow.
+    return indexed.cut(_split_gains(indexed, gains, sizes).best(leaf_cost, max_leaves))
 
 
 def _errors(indexed: Indexed[Tree[X, L]]) -> tuple[Floats, Floats]:
@@ -99,8 +108,8 @@ def _errors(indexed: Indexed[Tree[X, L]]) -> tuple[Floats, Floats]:
     return sizes - np.array([node.votes[node.label] for node in indexed.nodes]), sizes
 
 
-def _worth(indexed: Indexed[N], gains: Floats, sizes: Floats) -> SplitGains[Indexed[N]]:
-    is_overridden = [isinstance(node, Leaf) and node.overridden for node in indexed.nodes]
+def _split_gains(indexed: Indexed[N], gains: Floats, sizes: Floats) -> SplitGains[Indexed[N]]:
+    is_overridden = [node.answer.overridden for node in indexed.nodes]
     return SplitGains(indexed, gains, sizes, indexed.above(np.array(is_overridden)))
 
 
@@ -143,7 +152,8 @@ def prune_on(tree: Tree[X, L], samples: Iterable[Sample[X | Query, object]]) -> 
     actual = observed_labels(tree, table)
     # A label that the tree never saw is wrong under every pruning, so its weight doesn't matter.
     factors = [tree.votes[label] / (tree.counts[label] or 1) for label in actual.labels]
-    keys = assign(tree, dataset_of(table)).ends * len(factors) + actual.codes
+    by_level = np.argsort([one.number for one in level_order(tree)])
+    keys = by_level.take(assign(tree, dataset_of(table)).ends) * len(factors) + actual.codes
     cells, places = np.unique(keys, return_inverse=True)  # Rows alike take their steps as one.
     ends, labels = np.divmod(cells, len(factors))
     votes = weights_by(places, actual.weights * np.take(factors, actual.codes), len(cells))
@@ -152,7 +162,7 @@ def prune_on(tree: Tree[X, L], samples: Iterable[Sample[X | Query, object]]) -> 
         indexed, ends, lambda at, nodes: votes[at] * (labels[at] != answers[nodes])
     )
     sizes = indexed.summed_up(weights_by(ends, votes, len(indexed)))
-    return indexed.cut(_worth(indexed, gains, sizes).best(0))
+    return indexed.cut(_split_gains(indexed, gains, sizes).best(0))
 
 
 Cost: TypeAlias = Literal["gini", "entropy", "error"]
@@ -190,7 +200,7 @@ def pruning_path(tree: Tree[X, L], *, criterion: Cost = "gini") -> tuple[Pruning
         costs = np.array(
             [mass(node.votes.weights) if node.votes else 0.0 for node in indexed.nodes]
         )
-    worth = _worth(indexed, gains_of(indexed, costs), costs)
+    worth = _split_gains(indexed, gains_of(indexed, costs), costs)
     ties = list(_ties(indexed, critical_costs(indexed, worth.gains.tolist(), worth.is_fixed)))
     _check_size(indexed, [splits for _, splits in ties])
     trees, total = list(indexed.nodes), tree.votes.total or 1.0

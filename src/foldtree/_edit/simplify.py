@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from attrs import evolve
 from toolz import groupby
 
 from foldtree._core.counts import Counts, ordered_counts
@@ -13,13 +14,13 @@ from foldtree._core.tree import (
     Leaf,
     Split,
     Tree,
+    as_leaf,
     checked,
     conditions_of,
     fold,
     subtrees,
     unfold,
 )
-from foldtree._edit.skeleton import as_leaf, with_branches
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -65,7 +66,10 @@ def simplify(tree: Tree[X, L]) -> Tree[X, L]:
             arms = fewer
         if all(_is_fallback(node, arm.branch.tree) for arm in arms):
             return shaped(as_leaf(node))
-        return shaped(with_branches(node, [arm.branch for arm in arms]), [a.shape for a in arms])
+        branches = tuple(arm.branch for arm in arms)
+        is_same = list(map(id, branches)) == list(map(id, node.branches))
+        kept = node if is_same else evolve(node, branches=branches)
+        return shaped(kept, [arm.shape for arm in arms])
 
     return fold(checked(tree), leaf=shaped, split=split)[0]
 

@@ -1,22 +1,15 @@
 """A tree as numbered nodes, so that a pruning is just a flag for each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise, starmap
-from typing import Any, Generic, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
-from foldtree._core.tree import (
-    SPLITS,
-    Leaf,
-    Node,
-    RegressionLeaf,
-    RegressionSplit,
-    Split,
-    level_order,
-)
+from foldtree._core.scan import level_order
+from foldtree._core.tree import Node, as_leaf, subtrees, with_subtrees
 from foldtree._kernel.dtypes import Flags, Floats, Ints
 from foldtree._kernel.runs import lengths_of, owners, starts_of
 
@@ -135,32 +128,6 @@ class Indexed(Skeleton, Generic[N]):
 
 def indexed_of(tree: N) -> Indexed[N]:
     """Number the nodes of a tree."""
-    nodes = level_order(tree)
-    widths = [len(node.branches) if isinstance(node, SPLITS) else 0 for node in nodes]
+    nodes = [cast("N", one.node) for one in level_order(tree)]  # Each is of its root's kind.
+    widths = [len(subtrees(node)) for node in nodes]
     return Indexed(1 + starts_of(np.array(widths)), nodes)
-
-
-def as_leaf(node: N) -> N:
-    """Give what a node would be if it asked nothing."""
-    leaf: Node = node
-    if isinstance(node, Split):
-        leaf = Leaf(node.label, node.counts, node.votes)
-    elif isinstance(node, RegressionSplit):
-        leaf = RegressionLeaf(node.summary)
-    return cast("N", leaf)  # `N` is a kind of tree, and that has not changed.
-
-
-def with_subtrees(node: N, below: Sequence[N]) -> N:
-    """Put these trees under a node's branches, sharing all that is unchanged."""
-    if not isinstance(node, SPLITS):
-        return node
-    pairs: Iterable[tuple[Any, N]] = zip(node.branches, below, strict=True)  # Of the node's kind.
-    branches = [old if old.tree is new else type(old)(old.condition, new) for old, new in pairs]
-    return with_branches(node, branches)
-
-
-def with_branches(split: N, branches: Sequence[object]) -> N:
-    """Give a split these branches. It stays the same object if they are its own."""
-    own: Any = split  # attrs can't type `evolve` for a union of generic classes.
-    is_same = list(map(id, branches)) == list(map(id, own.branches))
-    return split if is_same else cast("N", evolve(own, branches=tuple(branches)))

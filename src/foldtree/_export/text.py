@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 from foldtree._core.public import public
-from foldtree._core.tree import Node, preorder
-from foldtree._export.boxes import Box, root_box
+from foldtree._core.tree import Node
+from foldtree._export.boxes import Box, boxes_of
 
 
 @public
@@ -23,12 +23,12 @@ def to_text(tree: Node, *, max_depth: int | None = None, probability: Hashable =
     │  windy is False → True (3 of 3)
     │  windy is True → False (2 of 2)
     """
-    boxes = list(preorder(root_box(tree, max_depth, probability), Box.below))
+    boxes = boxes_of(tree, max_depth, probability)
     return "\n".join(map(_line, boxes[1:] or boxes))
 
 
 def _line(box: Box) -> str:
-    line = f"{'│  ' * (box.depth - 1)}{box.condition or 'always'}"
+    line = f"{'│  ' * (box.place.depth - 1)}{box.place.condition or 'always'}"
     if box.question is not None:
         return line
     return ", ".join(filter(None, [f"{line} → {box.words}", box.folded]))

@@ -1,23 +1,21 @@
 """The textbook tree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import repeat
 from typing import Any, Final, TypeVar
 
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.tree import RegressionTree, Tree
-from foldtree._core.values import in_order
 from foldtree._data.columns import Columns, check_kinds, columns_of, feature_values
-from foldtree._data.labels import check_label_count, checked_labels
 from foldtree._grow.fold import tree_of
+from foldtree._grow.kinds import NUMBERS
 from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, opened, reporter
 from foldtree._grow.ordered import Ordered, orders_of, relisted
 from foldtree._grow.split_rules import Splits
 from foldtree._grow.splitter import Task
-from foldtree._targets.labels import ClassWeight, Criterion, classes_of, label_weights
-from foldtree._targets.numbers import Means
-from foldtree._targets.target import Example, Target
+from foldtree._targets.labels import ClassWeight, Criterion
+from foldtree._targets.target import Example
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -110,7 +108,7 @@ def regression_build(
         min_gain=min_gain,
         engine=engine,
         ordered=orders_of(ordered),
-        is_regression=True,
+        kind=NUMBERS,
     )
     tree: RegressionTree[X] = grown_tree(samples, options, reporter(progress))
     return tree
@@ -127,26 +125,17 @@ def grown_tree(
         return relisted(tree_of(*prepare(table, options), progress), options.ordered)
     # Imported here, so that a small job never loads NumPy.
     from foldtree._data.encoding import encode
-    from foldtree._grow.engine import grow, label_outcomes, number_outcomes
+    from foldtree._grow.engine import grow
 
-    outcomes = number_outcomes(table) if options.is_regression else label_outcomes(table, options)
+    outcomes = options.kind.for_arrays(table, options)
     data = encode(table, options.usable(table), options.is_ordered)
-    target: Target[Any] = outcomes.target
     grown = grow(data, outcomes, options.rules(), progress=progress)
-    return relisted(grown.nodes(data.features, target)[0], options.ordered)
+    return relisted(grown.nodes(data.features, outcomes.target)[0], options.ordered)
 
 
-def prepare(table: Columns, options: Options) -> tuple[list[Example], Task[Any]]:
+def prepare(table: Columns, options: Options) -> tuple[list[Example], Task]:
     """Check the labels and features of weighed samples, and restate them for the fold."""
-    if options.is_regression:
-        from foldtree._grow.engine import number_outcomes
-
-        outcomes: Sequence[float] = number_outcomes(table).numbers.tolist()
-    else:
-        labels = checked_labels(table.labels)
-        position = {label: at for at, label in enumerate(in_order(set(labels)))}
-        check_label_count(len(position))
-        outcomes = [position[label] for label in labels]
+    outcomes, target = options.kind.for_fold(table, options)
     check_kinds(table, columns := options.usable(table))
     spelt = {name: feature_values(name, column) for name, column in columns.items()}
     weights = repeat(1.0) if table.weights is None else table.weights
@@ -154,9 +143,5 @@ def prepare(table: Columns, options: Options) -> tuple[list[Example], Task[Any]]
         Example({name: values[row] for name, (_, values) in spelt.items()}, outcome, weight)
         for row, (outcome, weight) in enumerate(zip(outcomes, weights, strict=False))
     ]
-    target: Target[Any] = Means()
-    if not options.is_regression:
-        totals = label_weights(examples, len(position))
-        target = classes_of(list(position), totals, options.class_weight, options.criterion)
     ordered = frozenset(name for name, (kind, _) in spelt.items() if options.is_ordered(name, kind))
     return examples, Task(tuple(spelt), ordered, target, options.rules())

@@ -15,6 +15,7 @@ from foldtree._core.values import CATEGORICAL, Kind, Value, plain
 from foldtree._data.columns import Column, Columns
 from foldtree._data.labels import weighed
 from foldtree._data.records import name_of
+from foldtree._grow.kinds import LABELS, TreeKind
 from foldtree._grow.ordered import positions_in
 from foldtree._grow.split_rules import SplitRules, Splits
 from foldtree._targets.labels import ClassWeight, Criterion, CriterionName
@@ -44,7 +45,7 @@ class Options:
     class_weight: ClassWeight[Any] = None
     engine: Engine = "auto"
     ordered: Mapping[str, tuple[Value, ...]] = field(factory=dict)
-    is_regression: bool = False
+    kind: TreeKind = LABELS
 
     def __attrs_post_init__(self) -> None:
         if not callable(self.criterion):
@@ -118,8 +119,8 @@ def opened(given: Columns, options: Options) -> tuple[Columns, Options]:
         hidden = () if given.group is None else (given.group,)
         options = evolve(options, ignore=options.ignore.union(hidden), class_weight=weights)
     table = weighed(given)
-    if options.is_regression:
-        check_targets(given, table)
+    if len(table.labels) < len(given.labels):
+        options.kind.check(given, options)
     return table, options.named_in(table)
 
 
@@ -130,15 +131,6 @@ def check_row_count(count: int) -> None:
             f"This would grow on {count:,} rows at once, and the limit is {MAX_ROWS:,}. Use a"
             " sample, merge equal rows into weights, or use foldtree.dask."
         )
-
-
-def check_targets(given: Columns, kept: Columns) -> None:
-    """Refuse a regression's bad target by its place among all samples, the weightless too."""
-    if given.weights is not None and len(kept.labels) < len(given.labels):
-        from foldtree._grow.engine import number_outcomes  # A small job never loads NumPy.
-
-        pairs = zip(given.labels, given.weights, strict=True)
-        number_outcomes(Columns({}, tuple(label if weight else 0 for label, weight in pairs)))
 
 
 def feature_names(option: str, names: Names) -> frozenset[str]:

@@ -1,13 +1,11 @@
 """Categories with an order. They grow as their positions, and are then listed by name again."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
-
-from attrs import evolve
+from typing import TypeAlias, TypeVar, cast
 
 from foldtree._core.conditions import Between, Condition, OneOf, holds, router
 from foldtree._core.errors import DataError, Option, describe
-from foldtree._core.tree import SPLITS, Node, conditions_of, unfold
+from foldtree._core.tree import Node, conditions_of, split_of, subtrees, unfold
 from foldtree._core.values import Value, unify
 from foldtree._data.columns import Column, feature_values
 from foldtree._data.records import name_of
@@ -69,23 +67,19 @@ def relisted(tree: N, orders: Orders) -> N:
 
     def down(seed: tuple[N, _Left]) -> tuple[tuple[N, list[Condition]], list[tuple[N, _Left]]]:
         node, left = seed
-        if not isinstance(node, SPLITS):
+        if not (conditions := list(conditions_of(node))):
             return (node, []), []
-        name, conditions = node.feature, list(conditions_of(node))
+        name = conditions[0].feature
         lefts = [left] * len(conditions)
         if name in orders:
             listed = [_listed(one, orders[name], left[name]) for one in conditions]
             conditions, lefts = [one for one, _ in listed], [{**left, name: at} for _, at in listed]
-        below = [cast("N", one.tree) for one in node.branches]  # Of their root's kind.
+        below = [cast("N", one) for one in subtrees(node)]  # Of their root's kind.
         return (node, conditions), list(zip(below, lefts, strict=True))
 
     def up(own: tuple[N, list[Condition]], below: Sequence[N]) -> N:
         node, conditions = own
-        if not isinstance(node, SPLITS):
-            return node
-        split: Any = node  # attrs can't type `evolve` for a union of generic classes.
-        branches = tuple(map(type(split.branches[0]), conditions, below))
-        return cast("N", evolve(split, branches=branches))
+        return split_of(node, conditions, below) if below else node
 
     whole: _Left = {name: range(len(order)) for name, order in orders.items()}
     return unfold((tree, whole), down, up) if orders else tree

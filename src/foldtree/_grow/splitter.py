@@ -8,32 +8,30 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from operator import add
-from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 from toolz import groupby
 
 from foldtree._core.conditions import Question
 from foldtree._core.impurity import entropy_mass
-from foldtree._core.tolerance import first_best, lowest_tie, share_step
+from foldtree._core.tolerance import first_best, lowest_tie
 from foldtree._core.values import Value, in_order
 from foldtree._grow.questions import at_threshold, in_group, is_missing
 from foldtree._grow.split_rules import NO_FEATURE, NO_SPLIT, SplitRules, may_split, pick
 from foldtree._targets.target import Example, Tally, Target
-
-N = TypeVar("N")
 
 Tallies: TypeAlias = Mapping[Value | None, Tally]
 """The tally of each value of a feature, in value order. `None`, for missing, is last."""
 
 
 @frozen
-class Task(Generic[N]):
+class Task:
     """What stays the same at every node."""
 
     features: tuple[str, ...]
     ordered: frozenset[str]
-    target: Target[N]
+    target: Target[Any]
     rules: SplitRules
 
 
@@ -57,7 +55,7 @@ class Candidate(NamedTuple):
 _NO_OFFER: Final = Offer(NO_SPLIT, spread=1.0, question=lambda: ())
 
 
-def best_question(examples: Sequence[Example], depth: int, task: Task[N]) -> Question:
+def best_question(examples: Sequence[Example], depth: int, task: Task) -> Question:
     """Give the question that tells most about the outcomes, or none if none is worth asking."""
     target, rules = task.target.centred(examples), task.rules
     whole = target.tally(examples)
@@ -71,7 +69,7 @@ def best_question(examples: Sequence[Example], depth: int, task: Task[N]) -> Que
     return () if chosen == NO_FEATURE else offers[chosen].question()
 
 
-def best_offer(examples: Sequence[Example], whole: Tally, feature: str, task: Task[N]) -> Offer:
+def best_offer(examples: Sequence[Example], whole: Tally, feature: str, task: Task) -> Offer:
     """Find the split on one feature that removes the most impurity from the `whole` node."""
     target, lightest = task.target, lowest_tie(task.rules.min_leaf)
     groups = groupby(lambda example: example.values[feature], examples)
@@ -110,7 +108,7 @@ def _by_threshold(feature: str, tallies: Tallies) -> Iterator[Candidate]:
 
 
 def _by_value(
-    feature: str, tallies: Tallies, target: Target[N], lightest: float
+    feature: str, tallies: Tallies, target: Target[Any], lightest: float
 ) -> Iterator[Candidate]:
     """Give each value a branch, except that values which are too light join the heaviest."""
     weights = {value: target.weight(tally) for value, tally in tallies.items()}
@@ -122,7 +120,7 @@ def _by_value(
 
 
 def _by_subset(
-    feature: str, tallies: Tallies, target: Target[N], whole: Tally
+    feature: str, tallies: Tallies, target: Target[Any], whole: Tally
 ) -> Iterator[Candidate]:
     """Sort the values by their share of one label, or by their mean, and cut that order anywhere.
 
@@ -134,13 +132,8 @@ def _by_subset(
         groups = groupby(lambda value: value in chosen, tallies)
         return tuple(in_group(feature, group) for group in groups.values())
 
-    unit = target.share_unit(whole)
-    for at in target.leading(whole):
-        shares = {
-            value: share_step(tally[at], target.weight(tally) * unit)
-            for value, tally in tallies.items()
-        }
-        order = sorted(tallies, key=shares.__getitem__)
+    for key in target.orders(whole):
+        order = sorted(tallies, key=lambda value: key(tallies[value]))
         for size, sides in enumerate(_cuts([tallies[value] for value in order]), start=1):
             yield Candidate(sides, partial(question, order, size))
 

@@ -16,9 +16,9 @@ from attrs import frozen
 from toolz import groupby
 
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, day_of, takes_missing
-from foldtree._core.regions import bare, named_by, next_to, scale_of
-from foldtree._core.tree import SPLITS, Node, conditions_of, nodes
-from foldtree._core.values import Bound, Value, in_order, kind_of
+from foldtree._core.regions import named_by, next_to, scale_of
+from foldtree._core.tree import BaseSplit, Node, conditions_of, nodes
+from foldtree._core.values import Bound, Value, bare, in_order, kind_of
 
 _DECIMAL_DIGITS: Final = 28
 
@@ -152,7 +152,7 @@ def axes_of(trees: Iterable[Node]) -> dict[str, Axis]:
     asked: dict[str, list[Condition]] = {}
     for tree in trees:
         for node in nodes(tree):
-            if isinstance(node, SPLITS):
+            if isinstance(node, BaseSplit):
                 asked.setdefault(node.feature, []).extend(conditions_of(node))
     return {feature: _axis(feature, conditions) for feature, conditions in asked.items()}
 

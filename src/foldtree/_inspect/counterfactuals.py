@@ -9,14 +9,16 @@ from attrs import frozen
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, same
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.labels import checked_label, labels_of
 from foldtree._core.public import public
-from foldtree._core.regions import Region, example_of, leaf_regions, named_by, narrowed
+from foldtree._core.regions import Region, example_of, named_by, narrowed
+from foldtree._core.results import LabelResult
 from foldtree._core.samples import FrozenRow
+from foldtree._core.scan import regions, scan
 from foldtree._core.tree import Leaf, Tree, checked
-from foldtree._core.wording import checked_label, label_wording, labels_of
 from foldtree._data.records import name_of, parents_of
 from foldtree._inspect.rules import sentence
-from foldtree._predict.records import Query, Unusable, compiled, feature_of, reader_of, usable
+from foldtree._predict.records import Query, Unusable, feature_of, reader_of, usable
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -26,7 +28,7 @@ L_co = TypeVar("L_co", covariant=True)
 @public
 @final
 @frozen
-class Counterfactual(Generic[L_co]):
+class Counterfactual(LabelResult[L_co], Generic[L_co]):
     """One way for a record to get a label: the leaf at position `leaf` of `rules`."""
 
     conditions: tuple[Condition, ...]
@@ -39,7 +41,7 @@ class Counterfactual(Generic[L_co]):
     overridden: bool = False
 
     def __str__(self) -> str:
-        said = label_wording(self.label, self.counts, self.overridden)
+        said = self.answer.wording()
         return sentence(self.conditions, said) if self.conditions else f"As it is, {said}."
 
 
@@ -65,7 +67,7 @@ def counterfactuals(
     known = labels_of(checked(tree))
     wanted = checked_label(tree, label, "label") if len(known) > 1 else usable(label)
     limits, read = _checked_limits(within), reader_of(type(record))
-    asked = [*(one.condition for one in compiled(tree) if one.condition), *limits.values()]
+    asked = [*(one.condition for one in scan(tree) if one.condition), *limits.values()]
     values = {name: feature_of(record, name, read) for name in {one.feature for one in asked}}
     like = {one.feature: value for one in reversed(asked) for value in named_by(one)[:1]}
     kept = _checked_fixed(fixed, values, record)
@@ -75,8 +77,8 @@ def counterfactuals(
         return type(value) is not Unusable and condition.holds(value)
 
     found: list[Counterfactual[L]] = []
-    for position, (leaf, region) in enumerate(leaf_regions(tree)):
-        if not isinstance(leaf, Leaf) or not same(wanted, leaf.label):
+    for place, region in regions(tree):
+        if not isinstance(leaf := place.node, Leaf) or not same(wanted, leaf.label):
             continue
         unmet = tuple(one for one in _inside(region, limits).values() if not is_met(one))
         if any(_is_fixed(one.feature, kept) for one in unmet):
@@ -88,7 +90,7 @@ def counterfactuals(
             )
         except LookupError:
             continue  # No value lies in this leaf and within the limits.
-        way = Counterfactual(unmet, example, leaf.label, leaf.counts, position, leaf.overridden)
+        way = Counterfactual(unmet, example, leaf.label, leaf.counts, place.leaf, leaf.overridden)
         found.append(cast("Counterfactual[L]", way))  # The leaf is one of this tree's.
     # To leave a value out is seldom advice that anyone can take, so of equals it comes last.
     return tuple(

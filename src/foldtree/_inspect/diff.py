@@ -10,26 +10,20 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.conditions import Condition, OneOf
-from foldtree._core.display import counted, show_value, show_weight
+from foldtree._core.display import counted, show_number, show_value, show_weight
 from foldtree._core.errors import describe, warn
 from foldtree._core.public import public
-from foldtree._core.regions import bare
+from foldtree._core.scan import scan, splits_by_feature
 from foldtree._core.tables import html_paragraph, html_table
-from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_regression, guess_of
-from foldtree._core.wording import show_number
+from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_regression
+from foldtree._core.values import bare
 from foldtree._data.frames import Frame
 from foldtree._inspect.axes import Axis, Spans, axes_of
 from foldtree._inspect.overlay import Cells, Disagreement, disagreements, tidied
 from foldtree._inspect.rules import all_of, sentence
 from foldtree._kernel.dtypes import Flags, Ints
-from foldtree._predict.assignment import (
-    Assignment,
-    Batch,
-    assign,
-    samples_or_records,
-    splits_by_feature,
-)
-from foldtree._predict.records import Unusable, compiled
+from foldtree._predict.assignment import Assignment, Batch, assign, samples_or_records
+from foldtree._predict.records import Unusable
 from foldtree._predict.steps import numbered_column
 from foldtree._targets.observed import weights_or_ones
 
@@ -203,7 +197,9 @@ def _weights_in(
     walks = [assign(tree, batch, warns=False) for tree in trees]
     numbers: dict[object, int] = {}
     old, new = (
-        one.per_row((numbers.setdefault(bare(guess_of(n)), len(numbers)) for n in one.nodes), int)
+        one.per_row(
+            (numbers.setdefault(bare(n.answer.guess), len(numbers)) for n in one.nodes), int
+        )
         for one in walks
     )
     rows = np.flatnonzero((old != new) & _of_known_kinds(walks, axes))
@@ -223,7 +219,7 @@ def _of_known_kinds(walks: Sequence[Assignment], axes: Mapping[str, Axis]) -> Fl
     """Flag all rows but those that stopped at a value which lies in no cell, and warn of those."""
     lost: dict[str, dict[int, object]] = {}
     for walk in walks:
-        made = compiled(walk.tree)
+        made = scan(walk.tree)
         for row, value in walk.unseen.items():
             axis = axes[str(made[walk.ends[row]].feature)]
             if _cell(axis, value) == _NOWHERE:
@@ -247,11 +243,11 @@ def _cell(axis: Axis, value: object) -> int:
 def _cells(axis: Axis, trees: Sequence[Node], batch: Batch, rows: Ints) -> Ints:
     """Give the cell of each of these rows, from one value of each step that no cell divides."""
     splits = [one for tree in trees for one in splits_by_feature(tree).get(axis.feature, ())]
-    ruler = numbered_column(batch.column(axis.feature, rows.data), splits)
+    column = numbered_column(batch.column(axis.feature, rows.data), splits)
     named = [*(top for top in axis.tops if top is not None), *axis.categories.values()]
-    edges, values = zip(*ruler.steps([OneOf(axis.feature, named)]), strict=True)
+    edges, values = zip(*column.steps([OneOf(axis.feature, named)]), strict=True)
     cells = np.array([*(_cell(axis, value) for value in values), axis.missing])
-    return cells.take(np.searchsorted(np.array(edges, float), ruler.numbers))  # NaN sorts last.
+    return cells.take(np.searchsorted(np.array(edges, float), column.numbers))  # NaN sorts last.
 
 
 def _members(boxes: Sequence[Cells], cells: Mapping[Axis, Ints], size: int) -> list[Ints]:

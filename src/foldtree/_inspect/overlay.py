@@ -11,8 +11,8 @@ from attrs import frozen
 from toolz import groupby
 
 from foldtree._core.errors import DataError
-from foldtree._core.regions import bare
-from foldtree._core.tree import LEAVES, SPLITS, Node, conditions_of, guess_of, unfold
+from foldtree._core.tree import BaseLeaf, BaseSplit, Node, conditions_of, unfold
+from foldtree._core.values import bare
 from foldtree._inspect.axes import Axis, Span, Spans, union
 
 MAX_OVERLAPS: Final = 1_000_000
@@ -138,8 +138,8 @@ def _step(
 
 def _forks(tree: Node, axes: Mapping[str, Axis]) -> _Layer:
     def expand(node: Node | _Guess) -> tuple[_Layer, Sequence[Node | _Guess]]:
-        if not isinstance(node, SPLITS):
-            return _Guess(guess_of(node), False) if isinstance(node, LEAVES) else node, ()
+        if not isinstance(node, BaseSplit):
+            return _Guess(node.answer.guess, False) if isinstance(node, BaseLeaf) else node, ()
         axis = axes[node.feature]
         claims, targets = zip(*_exits(node, axis), strict=True)
         return _Fork(axis, first_claims(claims, axis.missing + 1), ()), targets
@@ -157,10 +157,10 @@ def _exits(tree: Node, axis: Axis) -> list[tuple[Spans, Node | _Guess]]:
     stack: list[tuple[Spans, Node | _Guess]] = [(axis.everything, tree)]
     while stack:
         spans, node = stack.pop()
-        if isinstance(node, SPLITS) and node.feature == axis.feature:
+        if isinstance(node, BaseSplit) and node.feature == axis.feature:
             claims = list(map(axis.spans_of, conditions_of(node)))
             below: list[Node | _Guess] = [branch.tree for branch in node.branches]
-            below.append(_Guess(guess_of(node), True))
+            below.append(_Guess(node.answer.guess, True))
             shares = first_claims(claims, axis.missing + 1).divide(spans)
             stack += [(share, below[owner]) for owner, share in shares.items()]
         else:

@@ -5,11 +5,11 @@ from typing import Generic, Never, TypeVar, final
 
 from attrs import frozen
 
-from foldtree._core.appended import with_appended_fields
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
 from foldtree._core.public import public
-from foldtree._core.regions import leaf_regions
+from foldtree._core.results import LabelResult, NumberResult
+from foldtree._core.scan import regions
 from foldtree._core.summary import Summary
 from foldtree._core.tables import html_table
 from foldtree._core.tree import (
@@ -19,7 +19,6 @@ from foldtree._core.tree import (
     leaves,
     regression_leaves,
 )
-from foldtree._core.wording import Wording, label_wording, summary_wording
 
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
@@ -27,9 +26,8 @@ L_co = TypeVar("L_co", covariant=True)
 
 @public
 @final
-@with_appended_fields
 @frozen
-class Rule(Generic[L_co]):
+class Rule(LabelResult[L_co], Generic[L_co]):
     """A leaf and the way to it, with at most one condition per feature.
 
     >>> print(ft.Rule((ft.Between("age", 30, 45),), "yes", ft.Counts({"yes": 150, "no": 49})))
@@ -42,13 +40,13 @@ class Rule(Generic[L_co]):
     overridden: bool = False
 
     def __str__(self) -> str:
-        return sentence(self.conditions, rule_wording(self))
+        return sentence(self.conditions, self.answer.wording())
 
 
 @public
 @final
 @frozen
-class RegressionRule:
+class RegressionRule(NumberResult):
     """A leaf of a regression tree and the way to it, with at most one condition per feature."""
 
     conditions: tuple[Condition, ...]
@@ -56,7 +54,7 @@ class RegressionRule:
     summary: Summary
 
     def __str__(self) -> str:
-        return sentence(self.conditions, rule_wording(self))
+        return sentence(self.conditions, self.answer.wording())
 
 
 R = TypeVar("R", bound=Rule[object] | RegressionRule)
@@ -72,7 +70,8 @@ class Rules(tuple[R, ...]):
     def _repr_html_(self) -> str:
         rows = [
             (str(at), all_of(rule.conditions), said.answer, ", ".join(filter(None, said[1:])))
-            for at, (rule, said) in enumerate(zip(self, map(rule_wording, self), strict=True))
+            for at, rule in enumerate(self)
+            for said in [rule.answer.wording()]
         ]
         return html_table(("leaf", "if", "then", "in training"), rows, left=(1, 2, 3))
 
@@ -85,26 +84,20 @@ def rules(tree: Tree[Never, L]) -> tuple[Rule[L], ...]:
     If outlook is overcast, then True (4 of 4).
     If outlook is rainy and humidity is high, then False (3 of 3).
     """
-    pairs = zip(leaves(tree), _conditions(tree), strict=True)
+    pairs = zip(leaves(tree), leaf_conditions(tree), strict=True)
     return Rules(Rule(met, leaf.label, leaf.counts, leaf.overridden) for leaf, met in pairs)
 
 
 @public
 def regression_rules(tree: RegressionTree[Never]) -> tuple[RegressionRule, ...]:
     """Give one rule for each leaf, from the first branch to the last."""
-    pairs = zip(regression_leaves(tree), _conditions(tree), strict=True)
+    pairs = zip(regression_leaves(tree), leaf_conditions(tree), strict=True)
     return Rules(RegressionRule(met, leaf.value, leaf.summary) for leaf, met in pairs)
 
 
-def _conditions(tree: Node) -> Iterator[tuple[Condition, ...]]:
-    return (tuple(region.values()) for _, region in leaf_regions(tree))
-
-
-def rule_wording(rule: Rule[object] | RegressionRule) -> Wording:
-    """Word what a rule concludes."""
-    if isinstance(rule, RegressionRule):
-        return summary_wording(rule.summary)
-    return label_wording(rule.label, rule.counts, rule.overridden)
+def leaf_conditions(tree: Node) -> Iterator[tuple[Condition, ...]]:
+    """Yield the conditions of each leaf's rule."""
+    return (tuple(region.values()) for place, region in regions(tree) if place.feature is None)
 
 
 def all_of(conditions: tuple[Condition, ...]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise, repeat
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
@@ -27,25 +27,23 @@ from foldtree._core.regions import Region, flaw_in, named_by, narrowed, scale_of
 from foldtree._core.summary import Summary
 from foldtree._core.tolerance import lowest_tie
 from foldtree._core.tree import (
-    CLASSIFICATION,
-    REGRESSION,
-    SPLITS,
+    BaseLeaf,
+    BaseSplit,
     Branch,
     Leaf,
     Node,
     Split,
     conditions_of,
-    level_order,
+    nodes,
     subtrees,
     unfold,
-    weight_of,
+    with_subtrees,
 )
 from foldtree._core.values import Value, in_order, kind_of
 from foldtree._data.arrays import from_cells
 from foldtree._data.columns import Column, Columns, take
 from foldtree._data.encoding import Encoded, Feature
 from foldtree._edit.simplify import simplify
-from foldtree._edit.skeleton import with_subtrees
 from foldtree._grow.engine import Questions, Start
 from foldtree._grow.options import Options
 from foldtree._grow.ordered import Orders, positions_of
@@ -143,7 +141,7 @@ def _overlaid(start: Node | None, previous: Node | None) -> FixedNode:
         if old is not None and _says_the_same(firm, old):
             pairs = list(zip(subtrees(firm), subtrees(old), strict=True))
             return _given(firm, True, REQUIRED), pairs
-        if old is not None and any(map(_is_override, level_order(old))):
+        if old is not None and any(map(_is_override, nodes(old))):
             raise DataError(
                 *(Option("start"), " differs from ", Option("previous"), " where that has an"),
                 " override, which would then hold for other records. Drop one of the two.",
@@ -160,21 +158,21 @@ def _overlaid(start: Node | None, previous: Node | None) -> FixedNode:
 
 
 def _given(node: Node, is_old: bool, firmness: int) -> FixedNode:
-    if isinstance(node, SPLITS):
+    if isinstance(node, BaseSplit):
         return FixedNode(node, is_old, conditions_of(node), firmness, may_widen=firmness < REQUIRED)
     return FixedNode(node, is_old, has_override=_is_override(node))
 
 
 def _is_override(node: Node) -> bool:
-    return isinstance(node, Leaf) and node.overridden
+    return isinstance(node, BaseLeaf) and node.answer.overridden
 
 
 def _says_anything(node: Node) -> bool:
-    return isinstance(node, SPLITS) or _is_override(node)
+    return isinstance(node, BaseSplit) or _is_override(node)
 
 
 def _says_the_same(firm: Node, old: Node) -> bool:
-    if isinstance(firm, SPLITS) and isinstance(old, SPLITS):
+    if isinstance(firm, BaseSplit) and isinstance(old, BaseSplit):
         return conditions_of(firm) == conditions_of(old)
     return isinstance(firm, Leaf) and isinstance(old, Leaf) and firm.label == old.label
 
@@ -222,7 +220,9 @@ def _fault(given: FixedNode, table: Columns, options: Options, depth: int) -> tu
     asks = source, f" has a question about {describe(name)} that must stay, but "
     if name not in table.columns or name in options.ignore:
         return *asks, "that is not a feature, or is left out. Keep it, or drop its question."
-    if isinstance(given.node, SPLITS) and (flaw := flaw_in(given.node)):
+    if isinstance(given.node, BaseSplit) and (
+        flaw := flaw_in(given.node.feature, conditions_of(given.node))
+    ):
         return *asks, f"{flaw}. Mend that question."
     if name in options.ordered and any(isinstance(one, Between) for one in given.question):
         return *asks, "it is a threshold, and ", Option("ordered"), " makes that a category."
@@ -295,7 +295,7 @@ def _widened(given: FixedNode, column: Column) -> Question:
     question, assignment = given.question, _assigned(given.question, column)
     has_missing = int(np.count_nonzero(assignment.ends == 0)) > len(assignment.unseen)
     takers = [
-        (weight_of(below.node), -at, condition)
+        (below.node.answer.weight, -at, condition)
         for at, (condition, below) in enumerate(zip(question, given.below, strict=True))
         if not isinstance(condition, IsMissing) and not below.has_override
     ]
@@ -318,7 +318,7 @@ def _with_values(old: OneOf, new: Sequence[object], has_missing: bool) -> OneOf:
 
 def start_of(top: FixedNode, data: Encoded, orders: Orders) -> Start:
     """Restate the top in codes. Every leaf but an override may grow."""
-    nodes, asked = top.level_order(), top.features()
+    fixed, asked = top.level_order(), top.features()
     columns = {
         feature.name: (position, *_values(feature, orders))
         for position, feature in enumerate(data.features)
@@ -329,16 +329,16 @@ def start_of(top: FixedNode, data: Encoded, orders: Orders) -> Start:
             _coded(one.question, *columns[one.question[0].feature])
             if one.question
             else Questions.none(1)
-            for one in nodes
+            for one in fixed
         ]
     )
-    may_grow = np.array([not _is_override(one.node) for one in nodes])
+    may_grow = np.array([not _is_override(one.node) for one in fixed])
     return Start(
         1 + starts_of(questions.branch_counts),
         questions,
         may_grow[:, np.newaxis].repeat(len(data.features), axis=1),
-        np.array([one.firmness for one in nodes]),
-        {at: one.question for at, one in enumerate(nodes) if one.question},
+        np.array([one.firmness for one in fixed]),
+        {at: one.question for at, one in enumerate(fixed) if one.question},
     )
 
 
@@ -389,9 +389,13 @@ def finished(tree: Node, top: FixedNode | None, labels: Sequence[object], simpli
 
     def down(made: _Made) -> tuple[Node, Sequence[_Made]]:
         node, given, parent = made
-        if given is not None and (_is_override(given.node) or not weight_of(node)):
+        if given is not None and (_is_override(given.node) or not node.answer.weight):
             node = _answering(node, given.node, parent, labels)
-        if given is not None and isinstance(node, SPLITS) and conditions_of(node) == given.question:
+        if (
+            given is not None
+            and isinstance(node, BaseSplit)
+            and conditions_of(node) == given.question
+        ):
             return node, [(*pair, node) for pair in zip(subtrees(node), given.below, strict=True)]
         return simplify(node) if simplifies and isinstance(node, Split) else node, []
 
@@ -404,10 +408,9 @@ def finished(tree: Node, top: FixedNode | None, labels: Sequence[object], simpli
 
 def _answering(node: Node, old: Node, parent: Node, labels: Sequence[object]) -> Node:
     """Give a node the answer that it was given, or its parent's if no sample has that label."""
-    if isinstance(node, REGRESSION):
-        assert isinstance(old, REGRESSION)  # A tree of the other kind is refused at the door.
-        return evolve(node, summary=Summary(0.0, old.value, 0.0))
-    assert isinstance(old, CLASSIFICATION) and isinstance(parent, CLASSIFICATION)
+    if not isinstance(node, Split | Leaf):
+        return evolve(node, summary=Summary(0.0, cast("float", old.answer.guess), 0.0))
+    assert isinstance(old, Split | Leaf) and isinstance(parent, Split | Leaf)
     position = label_position(old.label, labels)
     if _is_override(old):
         label = old.label if position is None else labels[position]

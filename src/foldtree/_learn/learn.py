@@ -7,31 +7,30 @@ from attrs import evolve
 
 from foldtree._core.checks import one_of, whole_number
 from foldtree._core.errors import DataError, Option, describe
-from foldtree._core.impurity import entropy_mass
 from foldtree._core.public import public
 from foldtree._core.regions import scale_of
 from foldtree._core.samples import Sample
 from foldtree._core.tree import (
-    CLASSIFICATION,
-    SPLITS,
+    BaseSplit,
     Node,
     RegressionTree,
     Tree,
     checked_node,
-    subtrees,
+    gain_of,
+    split_of,
 )
 from foldtree._core.values import Bound, plain
 from foldtree._data.columns import Columns, columns_of, dataset_of, feature_values
 from foldtree._data.records import name_of
-from foldtree._edit.relabel import recount, regression_recount
+from foldtree._edit.recount import recounted
 from foldtree._grow.build import grown_tree
+from foldtree._grow.kinds import LABELS, NUMBERS
 from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, reporter
 from foldtree._grow.ordered import Ordered, orders_of
 from foldtree._grow.questions import MissingSide, cut_at
 from foldtree._learn.losses import Errors, LogLoss, Loss, Squares
 from foldtree._learn.recipe import Request, learned
-from foldtree._targets.labels import Classes, ClassWeight
-from foldtree._targets.numbers import Means
+from foldtree._targets.labels import ClassWeight
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -132,7 +131,7 @@ def regression_learn(
         max_depth=max_depth,
         min_leaf=min_leaf,
         ordered=orders_of(ordered),
-        is_regression=True,
+        kind=NUMBERS,
     )
     request = _request(
         options, Squares, max_leaves, seed, progress, group, start, monotone, previous
@@ -153,14 +152,10 @@ def _request(
     previous: Node | None,
 ) -> Request:
     for name, tree in (("start", start), ("previous", previous)):
-        if (
-            tree is not None
-            and isinstance(checked_node(tree), CLASSIFICATION) == options.is_regression
-        ):
-            kind = "a classification" if options.is_regression else "a regression"
-            raise DataError(Option(name), f" is {kind} tree. Give one of the kind to be learned.")
+        if tree is not None and (task := checked_node(tree).answer.task) != options.kind.task:
+            raise DataError(Option(name), f" is a {task} tree. Give one of the kind to be learned.")
     if not isinstance(monotone, Mapping | None):
-        example = Option("monotone", {"income": "up" if options.is_regression else "good"})
+        example = Option("monotone", {"income": "good" if options.kind is LABELS else "up"})
         raise DataError(
             f"{describe(monotone)} names no features. Give a mapping, as in ", example, "."
         )
@@ -213,7 +208,7 @@ def regression_ask(
 ) -> RegressionTree[X]:
     """Give a tree of one question: a feature's best split in two, or its split `at` a threshold."""
     names = feature_names("categorical", categorical)
-    options = Options(categorical=names, ordered=orders_of(ordered), is_regression=True)
+    options = Options(categorical=names, ordered=orders_of(ordered), kind=NUMBERS)
     tree: RegressionTree[X] = _stump(columns_of(samples), name_of(feature), at, options)
     return tree
 
@@ -223,7 +218,7 @@ def _stump(table: Columns, name: str, at: Bound | None, options: Options) -> Any
     alone, options = dataset_of(table), evolve(options, ignore=frozenset(table.columns) - {name})
     if at is None:
         tree = grown_tree(alone, evolve(options, splits="subset", max_depth=1), reporter(None))
-        if not isinstance(tree, SPLITS):
+        if not isinstance(tree, BaseSplit):
             raise DataError(
                 f"Feature {describe(name)} can't divide these samples, as it has one value or they"
                 " have one label. Ask about another, or give a threshold."
@@ -237,16 +232,7 @@ def _stump(table: Columns, name: str, at: Bound | None, options: Options) -> Any
             " of its values, or none for categories."
         )
     root = grown_tree(alone, evolve(options, max_depth=0), reporter(None))
-    target: Any = Means() if options.is_regression else Classes((), None, "gini")
-    recounted: Any = regression_recount if options.is_regression else recount
     sides: list[MissingSide] = ["low", "high"] if None in map(plain, column) else [None]
-    stumps = [target.splits([root], [cut_at(name, bound, side)], [root, root])[0] for side in sides]
-    return min((recounted(stump, alone) for stump in stumps), key=_impurity)
-
-
-def _impurity(stump: Node) -> float:
-    """Measure what is left to tell in a stump's leaves, to choose the side for missing values."""
-    if isinstance(stump, CLASSIFICATION):
-        return sum(entropy_mass(leaf.votes.weights or [0.0]) for leaf in subtrees(stump))
-    summaries, unit = [leaf.summary for leaf in subtrees(stump)], stump.summary.spread or 1
-    return sum(one.weight * (one.spread / unit) ** 2 for one in summaries)
+    stumps = [split_of(root, cut_at(name, bound, side), [root, root]) for side in sides]
+    unit = root.answer.unit or 1.0
+    return max((recounted(stump, alone) for stump in stumps), key=lambda one: gain_of(one, unit))

@@ -14,19 +14,12 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from attrs import evolve, field, frozen
 
+from foldtree._core.answer import Answer
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.errors import DataError, Option, describe
-from foldtree._core.regions import Region, bare, join, meet, narrowed
-from foldtree._core.tree import (
-    CLASSIFICATION,
-    SPLITS,
-    AnySplit,
-    Node,
-    conditions_of,
-    subtrees,
-    weight_of,
-)
-from foldtree._core.values import plain
+from foldtree._core.regions import Region, join, meet, narrowed
+from foldtree._core.tree import AnySplit, BaseSplit, Node, conditions_of, subtrees
+from foldtree._core.values import bare, plain
 from foldtree._data.columns import Columns
 from foldtree._data.encoding import Encoded
 from foldtree._data.records import name_of
@@ -71,11 +64,10 @@ class Trends:
     def level(self, node: Node, feature: str) -> float:
         """Give the number that must not fall. A node with no rows has none."""
         column, sign = self.by_feature[feature]
-        if not weight_of(node):
+        if not node.answer.weight:
             return math.nan
-        if isinstance(node, CLASSIFICATION):
-            return node.counts[self.labels[column]] / node.counts.total
-        return sign * node.value
+        answer: Answer[Any] = node.answer  # With no labels, its guess is a number.
+        return answer.share(self.labels[column]) if self.labels else sign * float(answer.guess)
 
     def has_gap(self, split: AnySplit, region: Region) -> bool:
         """Say whether a value of a feature with a trend has no branch, and so would fall back."""
@@ -181,7 +173,7 @@ class _Review:
         """Go down from the root, by firmness and then by gain, and flag what breaks a trend."""
         flags, waiting = np.zeros(len(self.tree), bool), [(0, 0.0, 0)]
         while waiting:
-            if not isinstance(split := self.tree.nodes[at := heappop(waiting)[-1]], SPLITS):
+            if not isinstance(split := self.tree.nodes[at := heappop(waiting)[-1]], BaseSplit):
                 continue
             children = self.tree.children[at]
             for child, condition in zip(children, conditions_of(split), strict=True):
@@ -237,13 +229,13 @@ class _Review:
 
     def _asked(self, at: int) -> str:
         split = self.tree.nodes[at]
-        assert isinstance(split, SPLITS)
+        assert isinstance(split, BaseSplit)
         return split.feature
 
 
 def _contradiction(split: AnySplit, feature: str, has_gap: bool) -> DataError:
     pairs = zip(conditions_of(split), subtrees(split), strict=True)
-    empty = [str(condition) for condition, below in pairs if not weight_of(below)]
+    empty = [str(condition) for condition, below in pairs if not below.answer.weight]
     if has_gap:
         fault = "gives some values no branch, and so no answer that obeys"
     elif empty:

@@ -7,24 +7,16 @@ from typing import Any, Final
 
 import numpy as np
 from attrs import frozen
-from toolz import groupby
 
 from foldtree._core.conditions import day_of
 from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.public import public
-from foldtree._core.regions import bare, named_by, scale_of
+from foldtree._core.regions import named_by, scale_of
 from foldtree._core.results import AnyPrediction
 from foldtree._core.samples import Sample
-from foldtree._core.tree import (
-    CLASSIFICATION,
-    SPLITS,
-    Node,
-    checked_node,
-    conditions_of,
-    derived,
-    guess_of,
-)
-from foldtree._core.values import kind_of
+from foldtree._core.scan import level_order, scan, splits_by_feature
+from foldtree._core.tree import BaseSplit, Node, checked_node, conditions_of, derived
+from foldtree._core.values import bare, kind_of
 from foldtree._data.arrays import Numbers
 from foldtree._data.columns import Column, Columns, Dataset, columns_of, dataset_of, take
 from foldtree._data.frames import is_frame, open_frame
@@ -56,20 +48,20 @@ _NAMELESS: Final = frozenset(map(id, (tuple, list, np.ndarray, np.void)))
 
 
 @public
-@frozen(eq=False)
+@frozen(eq=False, getstate_setstate=False)
 class Assignment:
     """The end of every row's walk."""
 
     tree: Node
     ends: Ints
-    """For each row, the number of a node: its position in `level_order`, and so in `Indexed`."""
+    """For each row, the number of a node."""
     unseen: Mapping[int, object]
     """By row, the value that no branch took. Any other row that stopped at a split had none."""
 
     @property
     def nodes(self) -> list[Node]:
         """The node that each number stands for."""
-        return [one.node for one in compiled(self.tree)]
+        return [one.node for one in scan(self.tree)]
 
     def per_row(self, by_node: Iterable[object], dtype: type = object) -> Array:
         """Give each row the entry of its node."""
@@ -81,12 +73,11 @@ class Assignment:
 
     def shares(self, label: object) -> Floats:
         """Give each row the share of a label, as the tree spells it, at its node."""
-        counts = (node.counts for node in self.nodes if isinstance(node, CLASSIFICATION))
-        return self.per_row((one[label] / (one.total or 1) for one in counts), np.float64)
+        return self.per_row((node.answer.share(label) for node in self.nodes), np.float64)
 
     def outcomes(self) -> Array:
         """Give each row's position in `OUTCOMES`."""
-        codes = self.per_row((2 * isinstance(node, SPLITS) for node in self.nodes), np.int8)
+        codes = self.per_row((2 * isinstance(node, BaseSplit) for node in self.nodes), np.int8)
         codes[list(self.unseen)] = 1
         return codes
 
@@ -100,6 +91,15 @@ class Assignment:
         for row, end in enumerate(self.ends.tolist()):
             yield made[end].result or made[end].outcome(unseen.get(row))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Assignment, (self.tree, self.ends, self.unseen)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Open a pickle of release 0.2, which numbered the nodes level by level."""
+        numbers = np.array([one.number for one in level_order(state["tree"])])
+        for name, value in (state | {"ends": numbers.take(state["ends"])}).items():
+            object.__setattr__(self, name, value)
+
     def take(self, rows: range) -> "Assignment":
         """Keep these rows."""
         unseen = {rows.index(row): value for row, value in self.unseen.items() if row in rows}
@@ -109,7 +109,7 @@ class Assignment:
 
 
 def _guesses(tree: Node) -> list[object]:
-    return [guess_of(one.node) for one in compiled(tree)]
+    return [one.node.answer.guess for one in scan(tree)]
 
 
 @frozen(eq=False)
@@ -209,10 +209,10 @@ def assign_columns(
 def _walked(tree: Node, numbered: Mapping[str, NumberedColumn], size: int) -> Ints:
     if not numbered:
         return np.zeros(size, np.intp)
-    steps = {name: ruler.steps for name, ruler in numbered.items()}
+    steps = {name: column.steps for name, column in numbered.items()}
     is_numeric = all(one is number_steps for one in steps.values())
     functions = derived(tree, _step_functions) if is_numeric else _step_functions(tree, steps)
-    return loops.walk([ruler.numbers for ruler in numbered.values()], *functions)
+    return loops.walk([column.numbers for column in numbered.values()], *functions)
 
 
 def _step_functions(
@@ -223,7 +223,7 @@ def _step_functions(
     position = {name: at for at, name in enumerate(steps)}
     features, starts, edges, targets = [], [0], [], []
     for one in compiled(tree):
-        if isinstance(node := one.node, SPLITS):
+        if isinstance(node := one.place.node, BaseSplit):
             for edge, value in (*steps[node.feature](conditions_of(node)), (math.nan, None)):
                 edges.append(edge)
                 targets.append(one.next(value).number)
@@ -284,16 +284,6 @@ def _records_in(items: Iterable[object], *, warns: bool) -> Iterator[object]:
         yield record
 
 
-def splits_by_feature(tree: Node) -> Mapping[str, Sequence[CompiledNode]]:
-    """Give the splits that ask about each feature."""
-    return derived(tree, _splits_by_feature)
-
-
-def _splits_by_feature(tree: Node) -> Mapping[str, Sequence[CompiledNode]]:
-    splits = (one for one in compiled(tree) if one.feature is not None)
-    return groupby(lambda one: str(one.feature), splits)
-
-
 def warn_of_absent(tested: Iterable[str], columns: Collection[str], table: str = "frame") -> None:
     """Warn once, naming the tested features that are not among a table's columns."""
     if absent := sorted(set(tested).difference(columns)):
@@ -312,8 +302,8 @@ def _stuck(assignment: Assignment) -> list[str]:
 
 def kinds_asked(tree: Node, feature: str) -> set[str | None]:
     """Name the kinds of value that a tree's questions about a feature name. Numbers are one."""
-    asked = (child.condition for one in splits_by_feature(tree)[feature] for child in one.below)
-    return {_kind(value) for condition in asked if condition for value in named_by(condition)}
+    asked = (condition for one in splits_by_feature(tree)[feature] for condition in one.question)
+    return {_kind(value) for condition in asked for value in named_by(condition)}
 
 
 def _kind(value: object) -> str | None:

@@ -14,17 +14,18 @@ from numpy.typing import NDArray
 
 from foldtree._core.display import show_value
 from foldtree._core.errors import describe
+from foldtree._core.labels import checked_label, checked_probability
 from foldtree._core.public import public
-from foldtree._core.regions import bare
 from foldtree._core.results import AnyPrediction, Prediction, RegressionPrediction
 from foldtree._core.samples import Sample
-from foldtree._core.tree import AnyTree, RegressionTree, Tree, checked, checked_regression, guess_of
-from foldtree._core.wording import checked_label, checked_probability
+from foldtree._core.scan import scan
+from foldtree._core.tree import AnyTree, RegressionTree, Tree, checked, checked_regression
+from foldtree._core.values import bare
 from foldtree._data.columns import rows_at
 from foldtree._data.frames import Frame
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._predict.assignment import OUTCOMES, Assignment, assign
-from foldtree._predict.records import Query, compiled
+from foldtree._predict.records import Query
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -142,14 +143,14 @@ class RegressionPredictions(Results[RegressionPrediction, float]):
 
 def _columns(assignment: Assignment) -> dict[str, ResultColumn]:
     """Give arrays of numbers and lists of the rest, the two forms that all libraries read alike."""
-    guesses = [bare(guess_of(node)) for node in assignment.nodes]
+    guesses = [bare(node.answer.guess) for node in assignment.nodes]
     guesses = [show_value(one) if isinstance(one, Enum) else one for one in guesses]
     classes = set(map(type, guesses))
     is_number = classes in ({bool}, {float}) or (
         classes == {int} and max(map(abs, guesses)) < 2**63
     )
     predictions = assignment.per_row(guesses, classes.pop() if is_number else object)
-    positions = (one.leaf if one.feature is None else None for one in compiled(assignment.tree))
+    positions = (one.leaf if one.feature is None else None for one in scan(assignment.tree))
     return {
         "prediction": predictions if is_number else predictions.tolist(),
         "outcome": np.array(OUTCOMES, object).take(assignment.outcomes()).tolist(),
@@ -161,7 +162,7 @@ def _restored(
     tree: AnyTree, opened: list[bool], ends: list[int], at: Ints, unseen: Mapping[int, object]
 ) -> Predictions[object]:
     """Open a pickle of release 0.1, which numbered only the children of the splits it `opened`."""
-    made = compiled(tree)[:1]
+    made = [scan(tree)[0]]
     for number, is_opened in enumerate(opened):
         made += made[number].below if is_opened else ()
     numbers = np.array([made[end].number for end in ends], np.intp)

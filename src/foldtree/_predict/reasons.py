@@ -1,25 +1,13 @@
 """A prediction of either kind, in words and as plain data."""
 
-import math
 import re
-from datetime import date, time
-from enum import Enum
 from typing import Final
 
-from foldtree._core.display import show_name, show_value
+from foldtree._core.display import as_json, show_name, show_value
 from foldtree._core.errors import DataError, Option
 from foldtree._core.public import public
-from foldtree._core.regions import bare, merged
-from foldtree._core.results import (
-    LABELLED,
-    PREDICTED,
-    UNSEEN,
-    AnyPrediction,
-    Predicted,
-    checked_prediction,
-)
-from foldtree._core.wording import label_wording, summary_wording
-from foldtree._predict.records import best_guess
+from foldtree._core.regions import merged
+from foldtree._core.results import PREDICTED, UNSEEN, AnyPrediction, checked_prediction, outcome_of
 
 # Text that stops a walk is often a number, date or bool that was never converted: show its quotes.
 _UNCONVERTED: Final = re.compile(r"[-+.]?\d|(True|False)$")
@@ -36,13 +24,9 @@ def explain(prediction: AnyPrediction, *, probability: object = None) -> str:
     '36% False (5 of 14) as a fallback, because outlook is foggy, which training never saw.'
     """
     met = " and ".join(map(str, merged(checked_prediction(prediction).path)))
-    if isinstance(prediction, LABELLED):
-        overridden = isinstance(prediction, Predicted) and prediction.overridden
-        guess = label_wording(best_guess(prediction), prediction.counts, overridden, probability)
-    elif probability is None:
-        guess = summary_wording(prediction.summary)
-    else:
+    if probability is not None and not prediction.answer.labels:
         raise DataError(Option("probability"), " needs labels. Leave it out for a regression tree.")
+    guess = prediction.answer.wording(probability)
     if isinstance(prediction, PREDICTED):
         return f"{guess}, because {met or 'the tree asks no questions'}."
     shown = "missing"
@@ -65,34 +49,14 @@ def to_dict(prediction: AnyPrediction) -> dict[str, object]:
      'overridden': False, 'leaf': 0, 'feature': None,
      'reason': 'True (4 of 4), because outlook is overcast.'}
     """
-    reason = explain(prediction)
-    if isinstance(prediction, PREDICTED):
-        outcome, fallback, feature = "predicted", None, None
-        leaf = prediction.leaf if prediction.leaf >= 0 else None
-    else:
-        outcome = "unseen" if isinstance(prediction, UNSEEN) else "missing"
-        fallback, feature, leaf = as_json(prediction.fallback), prediction.feature, None
-    if isinstance(prediction, LABELLED):
-        shares = prediction.counts.probabilities
-        answer: dict[str, object] = {
-            "label": as_json(prediction.label) if isinstance(prediction, Predicted) else None,
-            "fallback": fallback,
-            "probabilities": {str(as_json(label)): shares[label] for label in shares},
-            "overridden": isinstance(prediction, Predicted) and prediction.overridden,
-        }
-    else:
-        answer = {
-            "value": prediction.value if isinstance(prediction, PREDICTED) else None,
-            "fallback": fallback,
-            "spread": prediction.summary.spread,
-        }
-    return {"outcome": outcome, **answer, "leaf": leaf, "feature": feature, "reason": reason}
-
-
-def as_json(label: object) -> str | int | float:
-    """Give a label as it is if JSON has its kind, and else as text."""
-    if isinstance(label := bare(label), Enum):
-        return show_value(label)
-    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
-        return label
-    return label.isoformat() if isinstance(label, date | time) else str(label)
+    reason, answer = explain(prediction), prediction.answer
+    guess, is_leaf = as_json(answer.guess), isinstance(prediction, PREDICTED)
+    return {
+        "outcome": outcome_of(prediction),
+        answer.noun: guess if is_leaf else None,
+        "fallback": None if is_leaf else guess,
+        **answer.doubt(),
+        "leaf": leaf if (leaf := getattr(prediction, "leaf", -1)) >= 0 else None,
+        "feature": getattr(prediction, "feature", None),
+        "reason": reason,
+    }

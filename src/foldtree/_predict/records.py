@@ -5,38 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeAlias, TypeVar, cast, final
 
-from foldtree._core.conditions import Between, Condition, router
+from foldtree._core.conditions import Between, router
 from foldtree._core.errors import DataError, describe
 from foldtree._core.public import public
 from foldtree._core.results import (
-    LABELLED,
-    MEASURED,
     AnyPrediction,
-    Missing,
+    LabelResult,
+    NumberResult,
     Predicted,
     Prediction,
-    RegressionMissing,
     RegressionPredicted,
     RegressionPrediction,
-    RegressionUnseen,
-    Unseen,
     checked_prediction,
+    result_at,
 )
 from foldtree._core.samples import Sample
+from foldtree._core.scan import Place, scan
 from foldtree._core.tree import (
-    LEAVES,
-    SPLITS,
-    Leaf,
+    BaseSplit,
     Node,
-    RegressionLeaf,
     RegressionTree,
-    Split,
     Tree,
     checked,
     checked_regression,
     conditions_of,
     derived,
-    preorder,
 )
 from foldtree._core.values import kind_of, plain
 from foldtree._data.records import nested, reader_for
@@ -62,8 +55,7 @@ def predict(tree: Tree[X, L], record: X | Query) -> Prediction[L]:
     >>> ft.predict(tree, {"outlook": "sunny"})  # doctest: +ELLIPSIS
     Missing(feature='windy', fallback=True, counts=Counts({False: 2, True: 3}), path=(...))
     """
-    end, value = walk(compiled(checked(tree))[0], record, reader_of(type(record)))
-    return cast("Prediction[L]", end.outcome(value))  # A result is of its tree's kind.
+    return cast("Prediction[L]", _predicted(checked(tree), record))  # It is of its tree's kind.
 
 
 @public
@@ -86,7 +78,7 @@ def best_guess(prediction: Prediction[L]) -> L:
     """
     if isinstance(prediction, Predicted):
         return prediction.label
-    if not isinstance(checked_prediction(prediction), LABELLED):
+    if not isinstance(checked_prediction(prediction), LabelResult):
         raise DataError(
             "This prediction is a regression tree's. Use foldtree.regression.best_guess."
         )
@@ -96,8 +88,7 @@ def best_guess(prediction: Prediction[L]) -> L:
 @public
 def regression_predict(tree: RegressionTree[X], record: X | Query) -> RegressionPrediction:
     """Walk a record down a tree. Whatever the record holds, this returns and never raises."""
-    end, value = walk(compiled(checked_regression(tree))[0], record, reader_of(type(record)))
-    return cast("RegressionPrediction", end.outcome(value))  # A result is of its tree's kind.
+    return cast("RegressionPrediction", _predicted(checked_regression(tree), record))  # As above.
 
 
 @public
@@ -109,9 +100,14 @@ def regression_predictor(tree: RegressionTree[X]) -> Callable[[X | Query], Regre
 @public
 def regression_best_guess(prediction: RegressionPrediction) -> float:
     """Give the predicted value, or the fallback where the walk stopped early."""
-    if not isinstance(checked_prediction(prediction), MEASURED):
+    if not isinstance(checked_prediction(prediction), NumberResult):
         raise DataError("This prediction is a classification tree's. Use foldtree.best_guess.")
     return prediction.value if isinstance(prediction, RegressionPredicted) else prediction.fallback
+
+
+def _predicted(tree: Node, record: object) -> AnyPrediction:
+    end, value = walk(compiled(tree)[0], record, reader_of(type(record)))
+    return end.outcome(value)
 
 
 @public
@@ -133,45 +129,36 @@ class Predictor(Generic[P]):
         return end.result or end.outcome(value)  # type: ignore[return-value]  # A cast is a call.
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Predictor, (self._root.node,)
+        return Predictor, (self._root.place.node,)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Predictor) and self._root.node == other._root.node
+        return isinstance(other, Predictor) and self._root.place.node == other._root.place.node
 
     def __hash__(self) -> int:
-        return hash(self._root.node)
+        return hash(self._root.place.node)
 
 
 @final
 class CompiledNode:
-    """A node that knows its place in the tree, and the quick way to its branches.
+    """A place in a tree, with the quick way to its branches. Only prediction uses this form.
 
     It fills in the rest on first use, with values that depend on the tree alone. Threads that race
     to do so write equal things, so they need no lock.
     """
 
-    __slots__ = (
-        *("_route", "below", "condition", "cut", "feature"),
-        *("leaf", "node", "number", "parent", "result"),
-    )
+    __slots__ = ("_route", "below", "cut", "feature", "number", "place", "result")
 
-    def __init__(
-        self, node: Node, number: int, parent: CompiledNode | None, condition: Condition | None
-    ) -> None:
-        self.node, self.number, self.parent, self.condition = node, number, parent, condition
-        self.feature = node.feature if isinstance(node, SPLITS) else None
-        self.cut = None if self.feature is None else _numeric_cut(node)
+    def __init__(self, place: Place) -> None:
+        self.place, self.number, self.feature = place, place.number, place.feature
+        self.cut = None if self.feature is None else _numeric_cut(place.node)
         self.below: tuple[CompiledNode, ...] = ()
-        self.leaf = -1
-        """A leaf's position in `leaves`."""
         self.result: AnyPrediction | None = None
         self._route: Callable[[object], int | None] | None = None
 
     def next(self, value: object) -> CompiledNode:
         """Give the child that takes a `usable` value, or this split itself if none does."""
         if self._route is None:
-            assert isinstance(self.node, SPLITS)
-            self._route = router(conditions_of(self.node))
+            self._route = router(self.place.question)
         try:
             position = None if type(value) is Unusable else self._route(value)
         except Exception:
@@ -180,55 +167,28 @@ class CompiledNode:
 
     def outcome(self, value: object) -> AnyPrediction:
         """Give the result of a walk that ends here: at a leaf, or on a value with no branch."""
-        if self.result is not None:
-            return self.result
-        node, path = self.node, self.path()
-        if isinstance(node, Leaf):
-            self.result = Predicted(node.label, node.counts, path, self.leaf, node.overridden)
-            return self.result
-        if isinstance(node, RegressionLeaf):
-            self.result = RegressionPredicted(node.value, node.summary, path, self.leaf)
-            return self.result
-        kept = str.__str__(value) if type(value) is Unusable else value
-        if isinstance(node, Split):
-            if value is None:
-                return Missing(node.feature, node.label, node.counts, path)
-            return Unseen(node.feature, kept, node.label, node.counts, path)
-        if value is None:
-            return RegressionMissing(node.feature, node.value, node.summary, path)
-        return RegressionUnseen(node.feature, kept, node.value, node.summary, path)
-
-    def path(self) -> tuple[Condition, ...]:
-        """Give the conditions that lead here."""
-        here, conditions = self, []
-        while here.parent is not None and here.condition is not None:
-            conditions.append(here.condition)
-            here = here.parent
-        return tuple(reversed(conditions))
+        if self.feature is not None:
+            return result_at(self.place, str.__str__(value) if type(value) is Unusable else value)
+        if self.result is None:
+            self.result = result_at(self.place, None)
+        return self.result
 
 
 def compiled(tree: Node) -> list[CompiledNode]:
-    """Give a tree's compiled nodes in `level_order`. They are made once for each tree."""
+    """Give a tree's compiled nodes by number. They are made once for each tree."""
     return derived(tree, _compile)
 
 
 def _compile(tree: Node) -> list[CompiledNode]:
-    made = [CompiledNode(tree, 0, None, None)]
-    for one in made:  # The list grows as it is read.
-        if isinstance(one.node, SPLITS):
-            first = len(made)
-            for branch in one.node.branches:
-                made.append(CompiledNode(branch.tree, len(made), one, branch.condition))
-            one.below = tuple(made[first:])
-    in_order = preorder(made[0], lambda one: one.below)
-    for position, leaf in enumerate(one for one in in_order if isinstance(one.node, LEAVES)):
-        leaf.leaf = position
+    made = list(map(CompiledNode, scan(tree)))
+    for one in made:
+        one.below = tuple([made[child.number] for child in one.place.below])
     return made
 
 
 def _numeric_cut(node: Node) -> float | None:
     """Give the threshold of a split that sends every int and float to one of two sides."""
-    if not isinstance(node, SPLITS) or len(node.branches) != 2:
+    if not isinstance(node, BaseSplit) or len(node.branches) != 2:
         return None
     low, high = conditions_of(node)
     if isinstance(low, Between) and isinstance(high, Between) and low.at_most == high.above:

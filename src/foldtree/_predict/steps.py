@@ -17,13 +17,13 @@ import numpy as np
 from toolz import groupby
 
 from foldtree._core.conditions import Between, Condition, OneOf, day_of
-from foldtree._core.regions import bare, named_by, scale_of
-from foldtree._core.tree import SPLITS, conditions_of
-from foldtree._core.values import LARGEST_EXACT_INT, kind_of, plain
+from foldtree._core.regions import named_by, scale_of
+from foldtree._core.scan import Place
+from foldtree._core.values import LARGEST_EXACT_INT, bare, kind_of, plain
 from foldtree._data.arrays import Coded, Numbers, coded, packed
 from foldtree._data.columns import Column
 from foldtree._kernel.dtypes import Array, Ints
-from foldtree._predict.records import CompiledNode, Unusable, usable
+from foldtree._predict.records import Unusable, usable
 
 Step: TypeAlias = tuple[float, object]
 """The highest number of a step, and a `usable` value that goes where the whole step goes."""
@@ -41,12 +41,12 @@ class NumberedColumn(NamedTuple):
     """Gives the `usable` values in some rows."""
 
 
-def numbered_column(column: Column, splits: Iterable[CompiledNode]) -> NumberedColumn:
+def numbered_column(column: Column, splits: Iterable[Place]) -> NumberedColumn:
     """Number a column for the splits that ask about it: as it is if it can be, or else by rank."""
     if isinstance(column := packed(column), Numbers):
         is_time = column.values.dtype.kind == "M"
-        if ruler := _of_times(column, splits) if is_time else _of_numbers(column):
-            return ruler
+        if numbered := _of_times(column, splits) if is_time else _of_numbers(column):
+            return numbered
     return _of_ranks(coded(column))
 
 
@@ -61,7 +61,7 @@ def number_steps(conditions: Sequence[Condition]) -> Iterable[Step]:
     return [(edge, edge) for edge in _edges(conditions, _float_floor)]
 
 
-def _of_times(column: Numbers, splits: Iterable[CompiledNode]) -> NumberedColumn | None:
+def _of_times(column: Numbers, splits: Iterable[Place]) -> NumberedColumn | None:
     """Count days or microseconds, if the splits name only values of the column's own kind."""
     dtype = column.values.dtype
 
@@ -78,7 +78,7 @@ def _of_times(column: Numbers, splits: Iterable[CompiledNode]) -> NumberedColumn
         last = math.floor(edges[-1]) + 1 if edges else 0
         return [*((edge, value_at(math.floor(edge))) for edge in edges), (math.inf, value_at(last))]
 
-    asked = (conditions_of(one.node) for one in splits if isinstance(one.node, SPLITS))
+    asked = (one.question for one in splits)
     named = {bare(value) for conditions in asked for one in conditions for value in named_by(one)}
     kind = kind_of(value_at(0))
     if any(kind_of(usable(value)) != kind for value in named):

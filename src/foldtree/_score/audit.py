@@ -7,31 +7,23 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.counts import Counts
-from foldtree._core.display import counted, show_weight
+from foldtree._core.display import counted, show_share, show_weight
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
+from foldtree._core.scan import Place, scan, splits_by_feature
 from foldtree._core.summary import Summary
 from foldtree._core.tables import Rows, aligned, html_paragraph, html_table
-from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_regression, weight_of
-from foldtree._core.wording import show_share, summary_wording
+from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_regression
 from foldtree._data.columns import Columns
 from foldtree._data.frames import Frame
-from foldtree._inspect.rules import (
-    RegressionRule,
-    Rule,
-    all_of,
-    regression_rules,
-    rule_wording,
-    rules,
-)
-from foldtree._predict.assignment import Assignment, assign, samples_or_records, splits_by_feature
-from foldtree._predict.records import CompiledNode, Query, compiled
+from foldtree._inspect.rules import RegressionRule, Rule, all_of, regression_rules, rules
+from foldtree._predict.assignment import Assignment, assign, samples_or_records
+from foldtree._predict.records import Query
 from foldtree._score.drift import mean_alerts, rate_alerts, share_alerts, stop_alerts
 from foldtree._targets.observed import (
     counts_by_node,
     observed_labels,
-    observed_values,
-    summaries_by_node,
+    observed_numbers,
     weights_by,
     weights_or_ones,
 )
@@ -91,7 +83,7 @@ class RegressionLeafAudit:
     def _outcomes(self) -> list[tuple[str, str]]:
         if self.summary is None:
             return []
-        return [("mean now", summary_wording(self.summary).answer if self.summary.weight else "-")]
+        return [("mean now", self.summary.wording().answer if self.summary.weight else "-")]
 
 
 def _as_text(audit: "Audit[object] | RegressionAudit") -> str:
@@ -151,7 +143,7 @@ def audit(
     now: Sequence[Counts[L] | None] = [None] * len(rows)
     if table is not None:
         now = counts = counts_by_node(assignment, observed_labels(tree, table), passing=True)
-        alerts += rate_alerts(compiled(tree), counts)
+        alerts += rate_alerts(scan(tree), counts)
     pairs = zip(rules(tree), _leaves(tree), strict=True)
     found = (LeafAudit(rule, *_shares(tree, one, rows), now[one.number]) for rule, one in pairs)
     return Audit(tuple(found), tuple(alerts), rows[0])
@@ -165,8 +157,8 @@ def regression_audit(
     assignment, table, rows, alerts = _traffic(checked_regression(tree), records)
     now: Sequence[Summary | None] = [None] * len(rows)
     if table is not None:
-        now = sums = summaries_by_node(assignment, observed_values(table), weights_or_ones(table))
-        alerts += mean_alerts(compiled(tree), sums)
+        now = sums = observed_numbers(tree, table).summaries(assignment)
+        alerts += mean_alerts(scan(tree), sums)
     found = (
         RegressionLeafAudit(rule, *_shares(tree, one, rows), now[one.number])
         for rule, one in zip(regression_rules(tree), _leaves(tree), strict=True)
@@ -176,7 +168,7 @@ def regression_audit(
 
 def _traffic(tree: Node, data: object) -> tuple[Assignment, Columns | None, list[float], list[str]]:
     """Walk the rows, and give also their labels' table, the weight at each node, and alerts."""
-    made, tested = compiled(tree), splits_by_feature(tree)
+    made, tested = scan(tree), splits_by_feature(tree)
     batch, table = samples_or_records(data, tested, needs_labels=True)
     assignment = assign(tree, batch, warns=False)  # An alert says it instead.
     weights = None if table is None or table.weights is None else weights_or_ones(table)
@@ -188,7 +180,7 @@ def _traffic(tree: Node, data: object) -> tuple[Assignment, Columns | None, list
     )
     rows: list[float] = ending.astype(float).tolist()
     missing = list(rows)
-    stops: list[tuple[CompiledNode, object, float]] = []
+    stops: list[tuple[Place, object, float]] = []
     at = list(assignment.unseen)
     own = [1.0] * len(at) if weights is None else weights.take(at).tolist()
     for end, value, weight in zip(
@@ -208,13 +200,13 @@ def _traffic(tree: Node, data: object) -> tuple[Assignment, Columns | None, list
     )
 
 
-def _leaves(tree: Node) -> list[CompiledNode]:
-    return sorted((one for one in compiled(tree) if one.feature is None), key=lambda one: one.leaf)
+def _leaves(tree: Node) -> list[Place]:
+    return [one for one in scan(tree) if one.feature is None]
 
 
-def _shares(tree: Node, leaf: CompiledNode, rows: Sequence[float]) -> tuple[float, float, float]:
+def _shares(tree: Node, leaf: Place, rows: Sequence[float]) -> tuple[float, float, float]:
     own = rows[leaf.number]
-    return own, own / rows[0], weight_of(leaf.node) / (weight_of(tree) or 1)
+    return own, own / rows[0], leaf.node.answer.weight / (tree.answer.weight or 1)
 
 
 def _table(leaves: Sequence[LeafAudit[object] | RegressionLeafAudit]) -> Rows:
@@ -224,7 +216,7 @@ def _table(leaves: Sequence[LeafAudit[object] | RegressionLeafAudit]) -> Rows:
         (
             *(str(at), show_weight(one.rows), f"{one.share:.1%}", f"{one.training_share:.1%}"),
             *(cell for _, cell in one._outcomes()),
-            *(str(rule_wording(one.rule)), all_of(one.rule.conditions)),
+            *(str(one.rule.answer.wording()), all_of(one.rule.conditions)),
         )
         for at, one in enumerate(leaves)
     ]

@@ -13,12 +13,14 @@ from attrs import frozen
 
 from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
+from foldtree._core.scan import splits_by_feature
+from foldtree._core.summary import Summary
 from foldtree._core.tree import (
-    CLASSIFICATION,
-    LEAVES,
-    REGRESSION,
+    BaseLeaf,
+    BaseSplit,
     Node,
     RegressionTree,
     Tree,
@@ -31,7 +33,6 @@ from foldtree._data.records import name_of
 from foldtree._grow.engine import number_outcomes, weights_of
 from foldtree._grow.options import TrainingPart
 from foldtree._kernel.dtypes import Codes, Flags, Floats
-from foldtree._predict.assignment import splits_by_feature
 from foldtree._score.evaluation import (
     Evaluation,
     RegressionEvaluation,
@@ -187,7 +188,7 @@ def cross_validate(
     >>> round(result.accuracy, 3), result.leaves
     (0.643, (1, 1))
     """
-    trials = list(_trials(samples, learner, folds, seed, group, time, CLASSIFICATION, _labels))
+    trials = list(_trials(samples, learner, folds, seed, group, time, LabelAnswer.task, _labels))
     scores = tuple(scored(tree, rest, warns=False) for tree, rest in trials)
     return CrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
@@ -203,13 +204,13 @@ def regression_cross_validate(
     time: str | None = None,
 ) -> RegressionCrossValidation:
     """Do as `foldtree.cross_validate` does. Every fold gets its share of low and high values."""
-    trials = list(_trials(samples, learner, folds, seed, group, time, REGRESSION, _numbers))
+    trials = list(_trials(samples, learner, folds, seed, group, time, Summary.task, _numbers))
     scores = tuple(regression_scored(tree, rest, warns=False) for tree, rest in trials)
     return RegressionCrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
 
 def _leaf_count(tree: Node) -> int:
-    return sum(isinstance(node, LEAVES) for node in nodes(tree))
+    return sum(isinstance(node, BaseLeaf) for node in nodes(tree))
 
 
 class _Outcomes(NamedTuple):
@@ -237,7 +238,7 @@ def _trials(
     seed: int,
     group: str | None,
     time: str | None,
-    kind: tuple[type, ...],
+    task: str,
     read: Callable[[Columns], _Outcomes],
 ) -> Iterator[tuple[N, Columns]]:
     """Yield each fold's tree, which is of the kind asked for, and the samples held out from it."""
@@ -256,7 +257,7 @@ def _trials(
     )
     for is_given, is_held_out in splits:
         tree = learner(dataset_of(_fold(table, is_given, group, lacking(is_given))))
-        _check(tree, group, kind)
+        _check(tree, group, task)
         yield tree, _rows(table, is_held_out)
 
 
@@ -274,8 +275,8 @@ def _fold(
     )
 
 
-def _check(tree: Node, group: str | None, kind: tuple[type, ...]) -> None:
-    if not isinstance(tree, kind):
+def _check(tree: Node, group: str | None, task: str) -> None:
+    if not isinstance(tree, BaseSplit | BaseLeaf) or tree.answer.task != task:
         raise _not_a_learner(f"returned {describe(tree)}")
     if group in splits_by_feature(tree):
         raise DataError(

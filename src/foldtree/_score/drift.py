@@ -8,17 +8,17 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias, cast
 
 from foldtree._core.conditions import Condition, OneOf, takes_missing
 from foldtree._core.counts import Counts
-from foldtree._core.display import show_name, show_value
+from foldtree._core.display import show_name, show_share, show_value
 from foldtree._core.errors import describe
-from foldtree._core.regions import bare, merged, named_by
-from foldtree._core.summary import Summary
-from foldtree._core.tree import CLASSIFICATION, REGRESSION, weight_of
-from foldtree._core.wording import show_mean, show_share
-from foldtree._predict.records import CompiledNode
+from foldtree._core.regions import merged, named_by
+from foldtree._core.scan import Place
+from foldtree._core.summary import Summary, show_mean
+from foldtree._core.tree import AnyTree
+from foldtree._core.values import bare
 
 _CHANCE: Final = 0.03
 """The bound for each kind of alert, shared among its tests. Chance stays well under it."""
@@ -28,7 +28,7 @@ _SELECTION: Final = 2.5
 
 _MOST_PLACES: Final = 5
 
-Stops: TypeAlias = Sequence[tuple[CompiledNode, object, float]]
+Stops: TypeAlias = Sequence[tuple[Place, object, float]]
 """A split, a value that no branch takes there (`None` for missing), and the weight that has it."""
 
 
@@ -72,14 +72,14 @@ def _bar(tests: float) -> float:
     return math.log(max(tests, 1) / _CHANCE)
 
 
-def _grouping(split: CompiledNode) -> float:
+def _grouping(split: Place) -> float:
     """Give the evidence to discount for a split that chose among the subsets of its categories."""
     listed = [len(one.condition.values) for one in split.below if isinstance(one.condition, OneOf)]
     return math.log(2) * (sum(listed) - len(listed))
 
 
-def _where(node: CompiledNode) -> str:
-    return f"Where {' and '.join(map(_brief, merged(node.path())))}" if node.parent else "Overall"
+def _where(node: Place) -> str:
+    return f"Where {' and '.join(map(_brief, merged(node.path)))}" if node.parent else "Overall"
 
 
 def _brief(condition: Condition | None) -> str:
@@ -91,16 +91,16 @@ def _brief(condition: Condition | None) -> str:
     return str(condition)
 
 
-def share_alerts(made: Sequence[CompiledNode], rows: Sequence[float]) -> Iterator[str]:
+def share_alerts(made: Sequence[Place], rows: Sequence[float]) -> Iterator[str]:
     """Name, for each feature, the branch whose share of its split moved most clearly.
 
     `rows` is the weight that reaches each node. It matters if 5% of all rows go another way, or if
     1% do and the branch has doubled or halved.
     """
     bar = _bar(sum(len(one.below) - (len(one.below) == 2) for one in made))
-    found: dict[str | None, tuple[float, CompiledNode, CompiledNode, _Shift]] = {}
-    for split in (one for one in made if one.below):
-        old = [weight_of(child.node) for child in split.below]
+    found: dict[str | None, tuple[float, Place, Place, _Shift]] = {}
+    for split in sorted((one for one in made if one.below), key=lambda one: one.depth):
+        old = [child.node.answer.weight for child in split.below]
         whole, old_whole = sum(rows[child.number] for child in split.below), sum(old)
         # Rare categories lean to the side that their few labels chose.
         own_bar = bar + _grouping(split) / 2
@@ -120,7 +120,7 @@ def share_alerts(made: Sequence[CompiledNode], rows: Sequence[float]) -> Iterato
 
 
 def stop_alerts(
-    tested: Iterable[Sequence[CompiledNode]], stops: Stops, rows: Sequence[float]
+    tested: Iterable[Sequence[Place]], stops: Stops, rows: Sequence[float]
 ) -> Iterator[str]:
     """Name the features whose unseen or missing values stop 1% of all rows, and more than is due.
 
@@ -144,11 +144,9 @@ def stop_alerts(
 
 
 def _are_too_many(
-    splits: Sequence[CompiledNode], values: Counter[object], rows: Sequence[float], tests: int
+    splits: Sequence[Place], values: Counter[object], rows: Sequence[float], tests: int
 ) -> bool:
-    root = splits[0]
-    while root.parent:
-        root = root.parent
+    *_, root = splits[0], *splits[0].ancestors()
     asked = [child.condition for split in splits for child in split.below if child.condition]
     # Good and Turing: new values are as common as those that training saw once. A branch that lists
     # several may have so seen any of them.
@@ -157,9 +155,9 @@ def _are_too_many(
         for split in splits
         for child in split.below
         if isinstance(child.condition, OneOf)
-        and (len(child.condition.values) > 1 or weight_of(child.node) <= 1)
+        and (len(child.condition.values) > 1 or child.node.answer.weight <= 1)
     )
-    trained, due = weight_of(root.node), len(splits) + rare * (None not in values)
+    trained, due = root.node.answer.weight, len(splits) + rare * (None not in values)
     pooled = _Shift(math.fsum(values.values()), rows[0], min(due, trained), trained)
     if pooled.evidence > _bar(tests) and pooled.shares[0] >= 2 * pooled.shares[1]:
         return True
@@ -168,27 +166,22 @@ def _are_too_many(
     known |= {None} if any(map(takes_missing, asked)) else set()
     most = max((values[value] for value in values if bare(value) not in known), default=0)
     numbers = {split.number for split in splits}
-    highest = [split for split in splits if numbers.isdisjoint(_ancestors(split))]
+    highest = [
+        split for split in splits if numbers.isdisjoint(one.number for one in split.ancestors())
+    ]
     whole = sum(rows[split.number] for split in highest)
-    single = _Shift(most, whole, 0, sum(weight_of(split.node) for split in highest))
+    single = _Shift(most, whole, 0, sum(split.node.answer.weight for split in highest))
     return most >= 0.01 * rows[0] and single.evidence > _bar(tests * whole / most)
 
 
-def _ancestors(node: CompiledNode) -> Iterator[int]:
-    while node.parent:
-        node = node.parent
-        yield node.number
-
-
-def rate_alerts(made: Sequence[CompiledNode], now: Sequence[Counts[object]]) -> list[str]:
+def rate_alerts(made: Sequence[Place], now: Sequence[Counts[object]]) -> list[str]:
     """Name the places where a label's rate moved.
 
     Overall it matters by a quarter or by 5 points, and below the root by a half or by 10 points.
     """
     found, total = {}, now[0].total
     for one, bar in zip(made, _bars(made), strict=True):
-        assert isinstance(one.node, CLASSIFICATION)
-        old, new = one.node.counts, now[one.number]
+        old, new = cast("AnyTree", one.node).counts, now[one.number]  # As `now` has labels.
         if (whole := new.total) < 0.005 * total:
             continue
         labels, old_whole = list(dict.fromkeys([*old, *new])), old.total
@@ -211,9 +204,9 @@ def rate_alerts(made: Sequence[CompiledNode], now: Sequence[Counts[object]]) -> 
     return _placed(found)
 
 
-def mean_alerts(made: Sequence[CompiledNode], now: Sequence[Summary]) -> list[str]:
+def mean_alerts(made: Sequence[Place], now: Sequence[Summary]) -> list[str]:
     """Name where the mean moved: overall by a tenth of the root's spread, or below by a quarter."""
-    old = [one.node.summary for one in made if isinstance(one.node, REGRESSION)]
+    old = [cast("Summary", one.node.answer) for one in made]  # As `now` has summaries.
     found = {}
     for one, bar, then, new in zip(made, _bars(made), old, now, strict=True):
         gap = abs(new.mean / 2 - then.mean / 2)  # Halves can't overflow.
@@ -229,7 +222,7 @@ def mean_alerts(made: Sequence[CompiledNode], now: Sequence[Summary]) -> list[st
     return _placed(found)
 
 
-def _bars(made: Sequence[CompiledNode]) -> list[float]:
+def _bars(made: Sequence[Place]) -> list[float]:
     """Give the evidence that each node's own rate or mean needs. Only the root's is unbiased."""
     bars = [_bar(len(made) - 1)] * len(made)
     for one in made:
@@ -239,12 +232,12 @@ def _bars(made: Sequence[CompiledNode]) -> list[float]:
     return [_bar(1), *bars[1:]]
 
 
-def _placed(found: dict[CompiledNode, tuple[float, str]]) -> list[str]:
+def _placed(found: dict[Place, tuple[float, str]]) -> list[str]:
     """Word the root's finding, and the clearest of those that no finding further down explains."""
-    explained: set[int] = set()
+    explained: set[Place] = set()
     for one in found:
-        explained.update(takewhile(lambda number: number not in explained, _ancestors(one)))
-    lowest = [one for one in found if one.parent and one.number not in explained]
+        explained.update(takewhile(lambda above: above not in explained, one.ancestors()))
+    lowest = [one for one in found if one.parent and one not in explained]
     clearest = sorted(lowest, key=lambda one: -found[one][0])[:_MOST_PLACES]
     told = [*(one for one in found if not one.parent), *clearest]
     return [f"{_where(one)}, {found[one][1]}." for one in told]

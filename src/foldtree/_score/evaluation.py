@@ -9,28 +9,20 @@ import numpy as np
 from attrs import field, frozen
 from toolz import groupby
 
-from foldtree._core.appended import with_appended_fields
 from foldtree._core.counts import Counts
-from foldtree._core.display import counted, show_name, show_value, show_weight
+from foldtree._core.display import counted, show_name, show_number, show_value, show_weight
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
-from foldtree._core.summary import Summary
+from foldtree._core.scan import scan
+from foldtree._core.summary import Summary, show_mean
 from foldtree._core.tables import Rows, aligned, html_table
-from foldtree._core.tree import (
-    AnyTree,
-    RegressionTree,
-    Tree,
-    checked,
-    checked_regression,
-    level_order,
-)
+from foldtree._core.tree import AnyTree, RegressionTree, Tree, checked, checked_regression, nodes
 from foldtree._core.values import in_order
-from foldtree._core.wording import show_mean, show_number
 from foldtree._data.columns import Columns, columns_of, dataset_of
 from foldtree._data.labels import weighed
 from foldtree._kernel.dtypes import Floats
 from foldtree._predict.assignment import Assignment, assign
-from foldtree._predict.records import Query, compiled
+from foldtree._predict.records import Query
 from foldtree._targets.observed import (
     counts_by_node,
     observed_labels,
@@ -51,7 +43,6 @@ _WIDEST_MATRIX: Final = 12
 
 @public
 @final
-@with_appended_fields
 @frozen
 class Evaluation(Generic[L_co]):
     """How a tree's best guesses compare with the true labels. Amounts are weights of samples.
@@ -238,7 +229,7 @@ def scored(tree: AnyTree, parts: Columns, *, warns: bool) -> Evaluation[Any]:
     """Evaluate on weighed samples. `warns` is for samples that look like the wrong ones."""
     actual = observed_labels(tree, parts, warns=warns)
     assignment, size = assign(tree, dataset_of(parts), warns=warns), len(actual.labels)
-    found = level_order(tree)
+    found = list(nodes(tree))
     guesses = assignment.per_row(actual.positions([node.label for node in found]), np.intp)
     confusion = weights_by(actual.codes * size + guesses, actual.weights, size * size)
     rows = tuple(map(tuple, confusion.reshape(size, size).tolist()))
@@ -263,7 +254,7 @@ def regression_scored(
     """Evaluate on weighed samples. `warns` is for samples that look like the wrong ones."""
     values, weights = observed_values(parts), weights_or_ones(parts)
     assignment = assign(tree, dataset_of(parts), warns=warns)
-    guesses = assignment.per_row((node.value for node in level_order(tree)), np.float64)
+    guesses = assignment.per_row((node.value for node in nodes(tree)), np.float64)
 
     def summary(numbers: Floats) -> Summary:
         is_even = (weights == weights[0]).all()  # Sorted, sums round alike in any order of rows.
@@ -278,7 +269,7 @@ def regression_scored(
 
 def _fallbacks(assignment: Assignment, weights: Floats) -> tuple[Counts[str], Counts[str]]:
     """Weigh, by feature, the rows that stopped at an unseen value and those at a missing one."""
-    asked = [one.feature for one in compiled(assignment.tree)]
+    asked = [one.feature for one in scan(assignment.tree)]
     features = sorted({feature for feature in asked if feature is not None})
     place: dict[str | None, int] = {feature: at for at, feature in enumerate(features)}
     size = len(features)

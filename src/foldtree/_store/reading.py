@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Final, Generic, Never, TypeVar, cast, final, overload
+from typing import TYPE_CHECKING, Any, Final, Generic, Never, TypeVar, cast, final, overload
 
 from foldtree._core.collector import collector_paused
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
@@ -17,18 +17,15 @@ from foldtree._core.regions import flaw_in, meet
 from foldtree._core.samples import Row
 from foldtree._core.summary import Summary
 from foldtree._core.tree import (
-    CLASSIFICATION,
-    REGRESSION,
     AnyTree,
-    Branch,
     Leaf,
     Node,
-    RegressionBranch,
     RegressionLeaf,
     RegressionSplit,
     RegressionTree,
     Split,
     Tree,
+    split_of,
 )
 from foldtree._core.values import CATEGORICAL, Bound
 from foldtree._data.annotations import Allowed
@@ -95,7 +92,7 @@ def from_json(
 
 def as_classification(tree: Node, name: str, function: str) -> AnyTree:
     """Refuse a regression tree, naming the twin of the function that read it."""
-    if not isinstance(tree, CLASSIFICATION):
+    if not isinstance(tree, Split | Leaf):
         raise ModelError(
             f"{name} holds a regression tree. Read it with foldtree.regression.{function}."
         )
@@ -104,7 +101,7 @@ def as_classification(tree: Node, name: str, function: str) -> AnyTree:
 
 def as_regression(tree: Node, name: str, function: str) -> RegressionTree[Never]:
     """Refuse a classification tree, naming the twin of the function that read it."""
-    if not isinstance(tree, REGRESSION):
+    if not isinstance(tree, RegressionSplit | RegressionLeaf):
         raise ModelError(f"{name} holds a classification tree. Read it with foldtree.{function}.")
     return tree
 
@@ -194,7 +191,14 @@ class _Reader(ABC, Generic[E, N]):
     def _leaf(self, entry: E) -> N: ...
 
     @abstractmethod
-    def _split(self, entry: E, conditions: list[Condition], below: list[N]) -> N: ...
+    def _discord(self, entry: E, split: Any) -> str | None:
+        """Say how a split's answer disagrees with those below it, if it does."""
+
+    def _split(self, entry: E, conditions: list[Condition], below: list[N]) -> N:
+        split = split_of(self._leaf(entry), conditions, below)
+        _check(flaw_in(conditions[0].feature, conditions), None)
+        _check(None, None if entry.manual else self._discord(entry, split))
+        return split
 
     def _read_header(self) -> None:
         for name, domain in self._document.features.items():
@@ -233,13 +237,8 @@ class _MeanReader(_Reader[MeanEntry, RegressionTree[Never]]):
     def _leaf(self, entry: MeanEntry) -> RegressionLeaf:
         return RegressionLeaf(Summary(entry.weight, entry.mean, entry.spread))
 
-    def _split(
-        self, entry: MeanEntry, conditions: list[Condition], below: list[RegressionTree[Never]]
-    ) -> RegressionTree[Never]:
-        branches = tuple(map(RegressionBranch, conditions, below))
-        split = RegressionSplit(conditions[0].feature, branches, self._leaf(entry).summary)
-        _check(flaw_in(split), None if entry.manual else format.mean_discord(split))
-        return split
+    def _discord(self, entry: MeanEntry, split: RegressionSplit[Never]) -> str | None:
+        return format.mean_discord(split)
 
 
 @final
@@ -286,15 +285,10 @@ class _LabelReader(_Reader[LabelEntry, AnyTree]):
             leaf = self._leaves[key] = Leaf(label, counts, votes, entry.overridden)
         return leaf
 
-    def _split(
-        self, entry: LabelEntry, conditions: list[Condition], below: list[AnyTree]
-    ) -> AnyTree:
+    def _discord(self, entry: LabelEntry, split: Split[Never, object]) -> str | None:
         if entry.overridden:
             raise Fault("it has branches, and only a leaf can be overridden")
-        leaf, branches = self._leaf(entry), tuple(map(Branch, conditions, below))
-        split = Split(conditions[0].feature, branches, leaf.label, leaf.counts, leaf.votes)
-        _check(flaw_in(split), None if entry.manual else format.split_discord(split))
-        return split
+        return format.split_discord(split)
 
     def _counts(self, weights: dict[str, float]) -> Counts[object]:
         """Put labels in the header's order, since a JSON object has none of its own."""

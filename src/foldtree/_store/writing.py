@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
-from typing import Final, Never, assert_never, cast, final
+from typing import Any, Final, Never, assert_never, cast, final
 
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts
@@ -14,14 +14,14 @@ from foldtree._core.errors import ModelError, describe
 from foldtree._core.public import public
 from foldtree._core.regions import flaw_in
 from foldtree._core.tree import (
-    CLASSIFICATION,
-    SPLITS,
     AnyTree,
+    BaseSplit,
+    Leaf,
     Node,
-    RegressionSplit,
     RegressionTree,
     Split,
     checked_node,
+    conditions_of,
 )
 from foldtree._core.values import CATEGORICAL, Kind, Value, in_order, kind_of, plain
 from foldtree._store import format
@@ -73,22 +73,21 @@ class _Writer:
 
     def lines(self, tree: Node) -> Iterator[str]:
         """Yield a line for each node, parents first."""
+        write: Any = self._label if tree.answer.labels else _figures  # All nodes are of one kind.
         stack, number = [(tree, "{", 0)], 0
         try:
             while stack:
                 node, opening, depth = stack.pop()
                 number += 1
-                if isinstance(node, SPLITS):
+                if isinstance(node, BaseSplit):
                     indent = "  " * min(depth + 1, _DEEPEST_INDENT)
                     stack += [
                         (one.tree, f"{indent}{{{self._condition(one.condition)}", depth + 1)
                         for one in node.branches[::-1]
                     ]
-                    if flaw := flaw_in(node):
+                    if flaw := flaw_in(node.feature, conditions_of(node)):
                         raise Fault(flaw)
-                yield opening + (
-                    self._label(node) if isinstance(node, CLASSIFICATION) else _mean(node)
-                )
+                yield opening + write(node)
         except Fault as fault:
             raise ModelError(
                 f"Can't store node {number} of the tree, counting parents first: {fault}."
@@ -101,15 +100,14 @@ class _Writer:
             f"\n  {self._name(name)}: {self._features[name].domain()}"
             for name in sorted(self._features)
         )
-        if isinstance(tree, CLASSIFICATION):
+        version, task = 2, f'"{tree.answer.task}"'
+        if isinstance(tree, Split | Leaf):
             # An Enum's labels, loaded as plain values, are in an order that only the root knows.
             is_whole = len(tree.counts) == len(self._keys)
             labels = self._labels.domain(tree.counts.labels if is_whole else in_order(self._keys))
             kinds = {one.kind for one in [self._labels, *self._features.values()]}
             version = 2 if self._has_override or kinds & format.SECOND_KINDS else 1
-            task = f'"classification",\n"labels": {labels}'
-        else:
-            version, task = 2, '"regression"'
+            task += f',\n"labels": {labels}'
         return (
             f'{{\n"format": "{format.FORMAT}",\n"version": {version},\n"task": {task},\n'
             f'"features": {{{features}\n}},\n'
@@ -167,12 +165,10 @@ class _Writer:
         return text + '"missing": true, ' if condition.missing else text
 
 
-def _mean(node: RegressionTree[Never]) -> str:
-    summary = node.summary
-    numbers = (summary.mean, summary.spread, summary.weight)
-    mean, spread, weight = (repr(float(one) + 0.0).removesuffix(".0") for one in numbers)
-    text = f'"mean": {mean}, "spread": {spread}, "weight": {weight}'
-    if isinstance(node, RegressionSplit):
+def _figures(node: RegressionTree[Never]) -> str:
+    figures = node.answer.figures().items()
+    text = ", ".join([f'"{name}": {repr(one + 0.0).removesuffix(".0")}' for name, one in figures])
+    if isinstance(node, BaseSplit):
         text += f', "branches": {len(node.branches)}'
         text += ', "manual": true' if format.mean_discord(node) else ""
     return text + "}"

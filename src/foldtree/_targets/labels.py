@@ -2,30 +2,25 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from numbers import Real
 from operator import mul
-from typing import Any, Final, Generic, Literal, Self, TypeAlias, TypeVar
+from typing import Final, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
 from toolz import groupby
 
 from foldtree._core.checks import amount
-from foldtree._core.conditions import Question, same
+from foldtree._core.conditions import same
 from foldtree._core.counts import Counts, ordered_counts, winner
 from foldtree._core.display import show_value
 from foldtree._core.errors import DataError, Option, describe, warn
 from foldtree._core.impurity import entropy_mass, gini_mass
-from foldtree._core.regions import bare
+from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.tolerance import share_step
-from foldtree._core.tree import (
-    Branch,
-    Leaf,
-    Split,
-    Tree,
-)
-from foldtree._core.values import plain
-from foldtree._targets.target import Example, Tally, made_splits
+from foldtree._core.values import bare, plain
+from foldtree._targets.target import Example, Tally, Target
 
 L = TypeVar("L")
 
@@ -46,16 +41,13 @@ SUBSET_ORDERS: Final = 8
 
 
 @frozen
-class Classes(Generic[L]):
+class Classes(Target[LabelAnswer[L]], Generic[L]):
     """Labels as a target. A tally is the weight of each label."""
 
     labels: tuple[L, ...]
     factors: tuple[float, ...] | None
     """The votes that one unit of weight casts for each label, unless votes are counts."""
     criterion: Criterion[L]
-
-    def centred(self, examples: Sequence[Example]) -> Self:
-        return self
 
     def tally(self, examples: Sequence[Example]) -> Tally:
         return label_weights(examples, len(self.labels))
@@ -79,43 +71,28 @@ class Classes(Generic[L]):
             )
         return float(impurity) * sum(votes)
 
-    def drops(self, whole: Tally, splits: Iterable[Sequence[Tally]]) -> list[float]:
-        mass = self.mass(whole)
-        return [mass - sum(map(self.mass, sides)) for sides in splits]
-
-    def in_units(self, gain: float) -> float:
-        return gain
-
     def is_mixed(self, tally: Tally) -> bool:
         return len(tally) - tally.count(0) > 1
 
-    def leading(self, tally: Tally) -> Sequence[int]:
-        weight, present = sum(tally), list(compress(range(len(tally)), tally))
-        present.sort(key=lambda label: -share_step(tally[label], weight))
-        return present[: SUBSET_ORDERS if len(present) > 2 else 1]  # A second would mirror it.
+    def orders(self, whole: Tally) -> Sequence[Callable[[Tally], float]]:
+        def share(label: int, tally: Tally) -> float:
+            return share_step(tally[label], sum(tally))
 
-    def share_unit(self, tally: Tally) -> float:
-        return 1.0
+        present = sorted(compress(range(len(whole)), whole), key=lambda one: -share(one, whole))
+        most = SUBSET_ORDERS if len(present) > 2 else 1  # A second would mirror the first.
+        return [partial(share, label) for label in present[:most]]
 
     def summary(self, examples: Sequence[Example]) -> tuple[Sequence[int], Sequence[float]]:
         tally = self.tally(examples)
         return list(compress(range(len(tally)), tally)), list(filter(None, tally))
 
-    def leaf(self, columns: Sequence[int], values: Sequence[float]) -> Tree[Any, L]:
+    def answer(self, columns: Sequence[int], values: Sequence[float]) -> LabelAnswer[L]:
         labels = tuple([self.labels[column] for column in columns])
         counts = votes = ordered_counts(labels, tuple(values))
         if self.factors is not None:
             factors = map(self.factors.__getitem__, columns)
             votes = ordered_counts(labels, tuple(map(mul, factors, values)))
-        return Leaf(winner(votes) if labels else self.labels[0], counts, votes)
-
-    def splits(
-        self,
-        leaves: Sequence[Tree[Any, L]],
-        questions: Sequence[Question],
-        below: Sequence[Tree[Any, L]],
-    ) -> Sequence[Tree[Any, L]]:
-        return made_splits(Split, Branch, leaves, questions, below)
+        return LabelAnswer(winner(votes) if labels else self.labels[0], counts, votes)
 
     def _cast(self, tally: Tally) -> Tally:
         return tally if self.factors is None else tuple(map(mul, tally, self.factors))

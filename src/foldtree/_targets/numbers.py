@@ -1,29 +1,23 @@
 """Numbers as the thing to predict."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import mul
-from typing import Any, Final, Self
+from typing import Final, Self
 
 from attrs import evolve, frozen
 
-from foldtree._core.conditions import Question
 from foldtree._core.impurity import explained
 from foldtree._core.summary import Summary
-from foldtree._core.tree import (
-    RegressionBranch,
-    RegressionLeaf,
-    RegressionSplit,
-    RegressionTree,
-)
-from foldtree._targets.target import Example, Tally, made_splits
+from foldtree._core.tolerance import share_step
+from foldtree._targets.target import Example, Tally, Target
 
 GRID: Final = 2.0**-65
 """Amounts are rounded to this share of a node's lightest weight, so that exact sums stay short."""
 
 
 @frozen
-class Means:
+class Means(Target[Summary]):
     """Numbers as a target. A tally is a weight, and the weighted sums of offsets and of squares.
 
     An *offset* is a number less its node's `centre`, over the node's `scale`, so that it is at most
@@ -47,12 +41,6 @@ class Means:
         weighted = list(map(mul, weights, offsets))
         return math.fsum(weights), self._sum(weighted), self._sum(map(mul, weighted, offsets))
 
-    def weight(self, tally: Tally) -> float:
-        return tally[0]
-
-    def votes(self, tally: Tally) -> float:
-        return tally[0]
-
     def mass(self, tally: Tally) -> float:
         return abs(tally[2] - tally[1] * (tally[1] / tally[0]))
 
@@ -65,30 +53,20 @@ class Means:
     def is_mixed(self, tally: Tally) -> bool:
         return tally[2] > 0
 
-    def leading(self, tally: Tally) -> Sequence[int]:
-        return [1]
-
-    def share_unit(self, tally: Tally) -> float:
-        return _power_above(math.sqrt(self.mass(tally) / tally[0]))
+    def orders(self, whole: Tally) -> Sequence[Callable[[Tally], float]]:
+        unit = _power_above(math.sqrt(self.mass(whole) / whole[0]))
+        return [lambda tally: share_step(tally[1], tally[0] * unit)]
 
     def summary(self, examples: Sequence[Example]) -> tuple[Sequence[int], Sequence[float]]:
         own = self.centred(examples)
         return range(5), (*own.tally(examples), own.centre, own.scale)
 
-    def leaf(self, columns: Sequence[int], values: Sequence[float]) -> RegressionTree[Any]:
+    def answer(self, columns: Sequence[int], values: Sequence[float]) -> Summary:
         weight, offsets, _, centre, scale = values
         if not weight:
-            return RegressionLeaf(Summary())
+            return Summary()
         spread = math.sqrt(self.mass(tuple(values)) / weight)
-        return RegressionLeaf(Summary(weight, centre + scale * (offsets / weight), scale * spread))
-
-    def splits(
-        self,
-        leaves: Sequence[RegressionTree[Any]],
-        questions: Sequence[Question],
-        below: Sequence[RegressionTree[Any]],
-    ) -> Sequence[RegressionTree[Any]]:
-        return made_splits(RegressionSplit, RegressionBranch, leaves, questions, below)
+        return Summary(weight, centre + scale * (offsets / weight), scale * spread)
 
     def _sum(self, amounts: Iterable[float]) -> float:
         return math.fsum([round(amount / self.step) * self.step for amount in amounts])

@@ -1,30 +1,69 @@
-"""The true labels or targets of samples, and how they add up at the nodes of a tree."""
+"""The true outcomes of some samples, and the answers that they add up to in a finished tree."""
 
 import math
 import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
-from typing import Any, Final
+from functools import singledispatch
+from typing import Any, Final, Protocol, Self, TypeVar, cast
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from toolz import groupby
 
-from foldtree._core.counts import Counts, ordered_counts
+from foldtree._core.answer import Answer
+from foldtree._core.counts import Counts, ordered_counts, winner
 from foldtree._core.errors import DataError, describe, warn
+from foldtree._core.label_answer import LabelAnswer
+from foldtree._core.labels import labels_of
+from foldtree._core.scan import scan
 from foldtree._core.summary import Summary
-from foldtree._core.tree import AnyTree
+from foldtree._core.tree import Node, RegressionTree
 from foldtree._core.values import in_order, kind_of
-from foldtree._core.wording import labels_of
 from foldtree._data.arrays import Coded, Numbers, coded, packed
 from foldtree._data.columns import Column, Columns, take
 from foldtree._data.labels import MAX_LABELS, check_label_count, checked_labels
 from foldtree._kernel.dtypes import Array, Floats, Ints
 from foldtree._predict.assignment import Assignment
-from foldtree._predict.records import compiled, usable
+from foldtree._predict.records import usable
+
+A = TypeVar("A", bound=Answer[object], covariant=True)
+
+_ROUNDING: Final = 1e-9
+"""Sums of the same rows in another order differ by less than this share."""
 
 _LARGEST: Final = sys.float_info.max
+
+
+class Observed(Protocol[A]):
+    """The outcomes of some rows, read for one kind of answer."""
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each row."""
+
+    def take(self, rows: Ints) -> Self:
+        """Keep these rows, in this order."""
+
+    def recounted(self, assignment: Assignment) -> Sequence[A]:
+        """Give each node's answer from the rows that reach it, or its own if nothing changed."""
+
+
+@singledispatch
+def observed(answer: Answer[object], tree: Any, table: Columns) -> Observed[Any]:
+    """Read weighed samples for a tree whose root has this answer. Each kind registers its way."""
+    raise DataError(f"A tree that holds {describe(answer)} can't be counted on samples.")
+
+
+@observed.register
+def _(answer: LabelAnswer, tree: Any, table: Columns) -> Observed[Any]:  # type: ignore[type-arg]  # Dispatch needs a bare class.
+    return observed_labels(tree, table)
+
+
+@observed.register
+def _(answer: Summary, tree: Any, table: Columns) -> Observed[Any]:
+    return ObservedNumbers(observed_values(table), weights_or_ones(table))
 
 
 @frozen(eq=False)
@@ -41,8 +80,63 @@ class ObservedLabels:
         """Give the position of each of these labels of the tree."""
         return list(map({label: at for at, label in enumerate(self.labels)}.__getitem__, labels))
 
+    def take(self, rows: Ints) -> Self:
+        return evolve(self, codes=self.codes.take(rows), weights=self.weights.take(rows))
 
-def observed_labels(tree: AnyTree, table: Columns, *, warns: bool = True) -> ObservedLabels:
+    def recounted(self, assignment: Assignment) -> Sequence[LabelAnswer[object]]:
+        old: list[Any] = [node.answer for node in assignment.nodes]  # They hold labels.
+        new = counts_by_node(assignment, self, passing=True)
+        if all(map(_same_counts, (one.counts for one in old), new)):
+            return old
+        factors = {label: old[0].votes[label] / n for label, n in old[0].counts.items()}
+        # As in `build`, the votes add up to the number of rows.
+        all_votes = math.fsum(n * factors.get(label, 1) for label, n in new[0].items())
+        scale = new[0].total / (all_votes or 1)
+
+        def answer(was: LabelAnswer[object], counts: Counts[object]) -> LabelAnswer[object]:
+            pairs = ((label, n * factors.get(label, 1) * scale) for label, n in counts.items())
+            voted = {label: vote for label, vote in pairs if vote}
+            votes = ordered_counts(tuple(voted), tuple(voted.values()))
+            label = winner(votes) if votes and not was.overridden else was.label
+            return LabelAnswer(label, counts, votes, was.overridden)
+
+        return list(map(answer, old, new))
+
+
+@frozen(eq=False)
+class ObservedNumbers:
+    """What a regression should have predicted for some samples."""
+
+    values: Floats
+    weights: Floats
+
+    def take(self, rows: Ints) -> Self:
+        return evolve(self, values=self.values.take(rows), weights=self.weights.take(rows))
+
+    def summaries(self, assignment: Assignment) -> list[Summary]:
+        """Sum up the rows that reach each node."""
+        places = scan(assignment.tree)
+        found = summaries_by(assignment.ends, self.values, self.weights, len(places))
+        for one in reversed(places):
+            found[one.number] = sum((found[below.number] for below in one.below), found[one.number])
+        return found
+
+    def recounted(self, assignment: Assignment) -> Sequence[Summary]:
+        old: list[Any] = [node.answer for node in assignment.nodes]  # They are summaries.
+        order = np.lexsort((self.weights, self.values))  # So that sums round alike.
+        new = self.take(order).summaries(evolve(assignment, ends=assignment.ends.take(order)))
+        if all(map(_same_summary, old, new)):
+            return old
+        pairs = zip(old, new, strict=True)
+        return [now if now.weight else Summary(0.0, was.mean, 0.0) for was, now in pairs]
+
+
+def observed_numbers(tree: RegressionTree[Any], table: Columns) -> ObservedNumbers:
+    """Read weighed samples for a regression tree, whatever its answers are."""
+    return cast("ObservedNumbers", observed(tree.answer, tree, table))  # Or a subclass.
+
+
+def observed_labels(tree: Node, table: Columns, *, warns: bool = True) -> ObservedLabels:
     """Read weighed samples. `warns` is for samples that share no label with the tree."""
     known = list(labels_of(tree))
     given, codes = _distinct(table.labels)
@@ -142,7 +236,7 @@ def counts_by_node(
     assignment: Assignment, actual: ObservedLabels, *, passing: bool = False
 ) -> list[Counts[Any]]:
     """Count the rows that end at each node, or with `passing` all those that reach it."""
-    made, width = compiled(assignment.tree), len(actual.labels)
+    made, width = scan(assignment.tree), len(actual.labels)
     keys = assignment.ends * width + actual.codes
     cells = np.arange(min(len(made) * width, len(keys) + 1))
     if len(cells) > len(keys):  # A cell for every node and label would be more than the rows.
@@ -166,15 +260,6 @@ def counts_by_node(
     ]
 
 
-def summaries_by_node(assignment: Assignment, values: Floats, weights: Floats) -> list[Summary]:
-    """Sum up the targets of all the rows that reach each node."""
-    made = compiled(assignment.tree)
-    found = summaries_by(assignment.ends, values, weights, len(made))
-    for one in reversed(made):
-        found[one.number] = sum((found[child.number] for child in one.below), found[one.number])
-    return found
-
-
 def summaries_by(keys: Ints, values: Floats, weights: Floats, size: int) -> list[Summary]:
     """Sum up the values of each key below `size`. Their order may change the last digit."""
     low, high = np.full(size, _LARGEST), np.full(size, -_LARGEST)
@@ -190,3 +275,16 @@ def summaries_by(keys: Ints, values: Floats, weights: Floats, size: int) -> list
     variance = np.bincount(keys, weights * (scaled - mean.take(keys)) ** 2, size) / divisor
     parts = weight, middle + mean * scale, np.sqrt(variance) * scale
     return list(map(Summary, *(part.tolist() for part in parts)))
+
+
+def _same_counts(old: Counts[object], new: Counts[object]) -> bool:
+    pairs = ((weight, new[label]) for label, weight in old.items())
+    return len(old) == len(new) and all(math.isclose(*pair, rel_tol=_ROUNDING) for pair in pairs)
+
+
+def _same_summary(old: Summary, new: Summary) -> bool:
+    slack = old.spread * _ROUNDING + 4 * math.ulp(old.mean)
+    gap = max(abs(old.mean - new.mean), abs(old.spread - new.spread))
+    return math.isclose(old.weight, new.weight, rel_tol=_ROUNDING) and (
+        gap <= slack or not new.weight
+    )

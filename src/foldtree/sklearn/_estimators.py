@@ -29,7 +29,7 @@ import foldtree.regression as regression
 from foldtree._core.checks import one_of
 from foldtree._core.errors import DataError, Option, warn
 from foldtree._core.samples import Row
-from foldtree._core.tree import Node, RegressionTree, Tree, guess_of, level_order
+from foldtree._core.tree import Node, RegressionTree, Tree, nodes
 from foldtree._data.arrays import from_array
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
 from foldtree._data.frames import Frame
@@ -238,7 +238,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
     def predict(self, X: Cells) -> NDArray[np.generic]:
         """Give each row's `best_guess`, so an unseen or a missing value never raises."""
         assignment, place = self._assigned(X), self._places()
-        places = (place[guess_of(node)] for node in assignment.nodes)
+        places = (place[node.answer.guess] for node in assignment.nodes)
         return self.classes_.take(assignment.per_row(places, np.intp))
 
     def predict_proba(self, X: Cells) -> NDArray[np.float64]:
@@ -247,9 +247,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
         By default these are the true shares, which `class_weight` leaves as they are.
         """
         ends, place = self._assigned(X).ends, self._places()
-        shares = np.zeros((len(nodes := level_order(self.tree_)), len(place)))
+        shares = np.zeros((len(found := list(nodes(self.tree_))), len(place)))
         by_votes = one_of("proba", self.proba, ("counts", "votes")) == "votes"
-        for row, node in zip(shares, nodes, strict=True):
+        for row, node in zip(shares, found, strict=True):
             for label, share in (node.votes if by_votes else node.counts).probabilities.items():
                 row[place[label]] = share
         return shares.take(ends, axis=0)
@@ -318,7 +318,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
     def predict(self, X: Cells) -> NDArray[np.float64]:
         """Give each row's `best_guess`, so an unseen or a missing value never raises."""
         assignment = self._assigned(X)
-        return assignment.per_row(map(guess_of, assignment.nodes), np.float64)
+        return assignment.per_row((node.answer.guess for node in assignment.nodes), np.float64)
 
     def _answers(self, y: object, size: int) -> Column:
         return targets_of(y, size)

@@ -16,7 +16,7 @@ from toolz import groupby
 from foldtree._core.conditions import Between, OneOf
 from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.samples import Row
-from foldtree._core.tree import SPLITS, Node, conditions_of, nodes
+from foldtree._core.tree import BaseSplit, Node, conditions_of, nodes
 from foldtree._core.values import kind_of
 from foldtree._data.arrays import Coded
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
@@ -44,7 +44,7 @@ def known_values(trees: Iterable[Node]) -> dict[str, list[object]]:
     ['high', 'normal']
     """
     known: dict[str, list[object]] = {}
-    for split in (node for tree in trees for node in nodes(tree) if isinstance(node, SPLITS)):
+    for split in (node for tree in trees for node in nodes(tree) if isinstance(node, BaseSplit)):
         values = known.setdefault(split.feature, [])
         for condition in conditions_of(split):
             if isinstance(condition, OneOf):

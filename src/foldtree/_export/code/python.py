@@ -10,11 +10,12 @@ from typing import Final, TypeAlias, assert_never
 from uuid import UUID
 
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.labels import labels_of
 from foldtree._core.public import public
-from foldtree._core.tree import CLASSIFICATION, SPLITS, AnyTree, Node, nodes, preorder
+from foldtree._core.scan import Place
+from foldtree._core.tree import BaseSplit, Node, preorder
 from foldtree._core.values import Value, kind_of, plain
-from foldtree._core.wording import wording
-from foldtree._export.code.runnable import Place, Program, held, own_value, values_in
+from foldtree._export.code.runnable import Program, held, own_value, values_in
 
 _NESTED_NODES: Final = 24
 """A branch this small is nested even if it is the largest, since that reads best."""
@@ -58,7 +59,7 @@ def to_python(
     names = '\n\n__all__ = ["predict"]'
     if leaf:
         what, result = "the leaf's number", "int"
-    elif not isinstance(tree, CLASSIFICATION):
+    elif not labels_of(tree):
         what, result = "the value", "float"
     elif probability is not None:
         what, result = "one label's share", "float"
@@ -68,7 +69,7 @@ def to_python(
         imports = imports.replace("import Any", imported)
         names = f'\n\n__all__ = ["Label", "predict"]\n\nLabel: TypeAlias = {label}'
     return _MODULE.format(
-        task="classification" if isinstance(tree, CLASSIFICATION) else "regression",
+        task="classification" if labels_of(tree) else "regression",
         imports=imports,
         names=names,
         result=result if program.falls_back else f"{result} | None",
@@ -87,9 +88,9 @@ def _parts(place: str | Place, program: Program) -> Iterator[_Part]:
     if isinstance(place, str):
         return
     stopped = _returned(place, program)
-    if isinstance(split := place.node, SPLITS):
-        branches, largest = program.branches(split, place.first_leaf)
-        is_flat = program.size(branches[largest][1].node) > _NESTED_NODES
+    if isinstance(split := place.node, BaseSplit):
+        branches, largest = program.branches(place)
+        is_flat = program.sizes[branches[largest][1].number] > _NESTED_NODES
         main = branches.pop(largest) if is_flat else None
         read = f"_read(row, {_literal(split.feature)})"
         is_date = any(type(one) is date for one in values_in(split))
@@ -108,8 +109,8 @@ def _returned(place: Place, program: Program) -> str:
     if (result := program.result(place)) is None:
         return "return None"
     remarks = [
-        "fallback" * isinstance(place.node, SPLITS),
-        *wording(place.node, program.probability)[1:],
+        "fallback" * isinstance(place.node, BaseSplit),
+        *place.node.answer.wording(program.probability)[1:],
     ]
     return f"return {_literal(_as_label(result))}  # {', '.join(filter(None, remarks))}"
 
@@ -137,10 +138,9 @@ def _as_label(label: object) -> Value:
     return label.name if (own := own_value(label)) is None else own
 
 
-def _label_type(tree: AnyTree) -> str:
+def _label_type(tree: Node) -> str:
     """Name every label that training saw, so that the type outlasts a change of shape."""
-    found = dict.fromkeys([*tree.counts, *(node.label for node in nodes(tree))])
-    labels = list(map(_as_label, found))
+    labels = list(map(_as_label, labels_of(tree)))
     if all(type(one) is str or (type(one) is int and abs(one) < 2**64) for one in labels):
         return f"Literal[{', '.join(map(_literal, labels))}]"
     return " | ".join(dict.fromkeys(type(one).__name__ for one in labels))

@@ -5,23 +5,23 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import Final, NamedTuple, assert_never, final
 
+from foldtree._core.answer import OVERRIDDEN
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, takes_missing
 from foldtree._core.errors import DataError, describe, needs_extra
+from foldtree._core.labels import labels_of
 from foldtree._core.public import public
+from foldtree._core.scan import Place
 from foldtree._core.tree import (
-    CLASSIFICATION,
-    LEAVES,
-    SPLITS,
     AnySplit,
-    Leaf,
+    BaseLeaf,
+    BaseSplit,
     Node,
     conditions_of,
     nodes,
     preorder,
 )
 from foldtree._core.values import Kind, Value, kind_of
-from foldtree._core.wording import OVERRIDDEN, labels_of
-from foldtree._export.code.runnable import Place, Program, held, own_value, values_in
+from foldtree._export.code.runnable import Program, held, own_value, values_in
 
 _LONGEST_REPEATED: Final = 8
 """A test that lists more categories is written once, with a `CASE` of its own under it."""
@@ -79,13 +79,13 @@ def _clauses(part: _When, words: "_Phrasebook", level: int) -> list[_When]:
     if isinstance(place, str):
         return []
     stopped = words.result(place)
-    if not isinstance(split := place.node, SPLITS):
+    if not isinstance(split := place.node, BaseSplit):
         return [_When(tests, stopped)]
-    others, largest = words.program.branches(split, place.first_leaf)
-    main = None if isinstance(others[largest][1].node, LEAVES) else others.pop(largest)
+    others, largest = words.program.branches(place)
+    main = None if isinstance(others[largest][1].node, BaseLeaf) else others.pop(largest)
     parts = []
     for condition, below in others:
-        is_split = isinstance(below.node, SPLITS)
+        is_split = isinstance(below.node, BaseSplit)
         # A leaf that gives the same result as stopping here needs no clause of its own.
         if is_split or words.result(below) != stopped:
             is_long = isinstance(condition, OneOf) and len(condition.values) > _LONGEST_REPEATED
@@ -116,11 +116,10 @@ class _Phrasebook:
             from foldtree._export.code.dialects import spelling_for
 
         tree = program.root.node
-        labels = labels_of(tree) if isinstance(tree, CLASSIFICATION) else ()
-        self._spelling = spelling = spelling_for(dialect, list(map(_in_a_column, labels)))
+        self._spelling = spelling = spelling_for(dialect, list(map(_in_a_column, labels_of(tree))))
         self.program = program
         values: dict[str, list[Value]] = {}
-        for split in (node for node in nodes(tree) if isinstance(node, SPLITS)):
+        for split in (node for node in nodes(tree) if isinstance(node, BaseSplit)):
             values.setdefault(split.feature, []).extend(map(_in_a_column, values_in(split)))
         seen: dict[object, str] = {}
         for name in values:
@@ -141,8 +140,7 @@ class _Phrasebook:
         """Word the result for the rows that end at a node."""
         if (result := self.program.result(place)) is None:
             return "NULL"
-        is_marked = isinstance(place.node, Leaf) and place.node.overridden
-        return self._result(result) + f" /* {OVERRIDDEN} */" * is_marked
+        return self._result(result) + f" /* {OVERRIDDEN} */" * place.node.answer.overridden
 
     def passing(self, condition: Condition) -> str:
         """Word a test that is true for just the rows that meet a condition."""

@@ -6,7 +6,7 @@ from typing import Final
 from foldtree._core.conditions import answer
 from foldtree._core.public import public
 from foldtree._core.tree import Node
-from foldtree._export.boxes import Box, numbered, root_box
+from foldtree._export.boxes import Box, boxes_of
 from foldtree._export.pictures.layout import wrapped
 from foldtree._export.pictures.palette import Palette, palette_for
 
@@ -34,22 +34,21 @@ def to_dot(tree: Node, *, max_depth: int | None = None, probability: Hashable = 
     ...
     }
     """
-    boxes = numbered(root_box(tree, max_depth, probability))
-    palette = palette_for(list(boxes))
+    boxes = boxes_of(tree, max_depth, probability)
+    palette = palette_for(boxes)
     lines = list(_SETTINGS)
-    for box, at in boxes.items():
+    for box in boxes:
+        at, parent, condition = box.place.number, box.place.parent, box.place.condition
         lines.append(f"n{at} [label={_quoted(box.lines)}{_style(box, palette)}]")
-        if box.parent and box.condition:
-            lines.append(
-                f"n{boxes[box.parent]} -> n{at} [label={_quoted([answer(box.condition)])}]"
-            )
+        if parent and condition:
+            lines.append(f"n{parent.number} -> n{at} [label={_quoted([answer(condition)])}]")
     return "\n  ".join(["digraph tree {", *lines]) + "\n}"
 
 
 def _style(box: Box, palette: Palette) -> str:
     if box.question is not None:
         return ""
-    look = palette.look(box.node)
+    look = palette.look(box.answer)
     dashes = ', style="rounded,filled,dashed"' if box.hidden else ""
     return f', color="{look.colour}", fillcolor="{look.tint}"{dashes}'
 

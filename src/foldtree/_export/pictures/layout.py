@@ -71,7 +71,8 @@ def arranged(root: Box) -> tuple[dict[Box, Card], int, int]:
 def _card(box: Box) -> Card:
     heading, tally, *remarks = box.lines
     title, notes = lines_of(heading), [line for one in remarks for line in lines_of(one)]
-    condition = abridged(answer(box.condition), _WIDEST_LINE, 7) if box.condition else []
+    asked = box.place.condition
+    condition = abridged(answer(asked), _WIDEST_LINE, 7) if asked else []
     named = widest(title) * BOLD
     if (
         box.question is None

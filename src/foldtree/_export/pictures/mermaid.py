@@ -7,7 +7,7 @@ from typing import Final
 from foldtree._core.conditions import answer
 from foldtree._core.public import public
 from foldtree._core.tree import Node
-from foldtree._export.boxes import numbered, root_box
+from foldtree._export.boxes import boxes_of
 from foldtree._export.pictures.palette import palette_for
 
 # Even inside quotes, Mermaid finds HTML, Markdown, formulas, icons and its own keywords. So all is
@@ -39,17 +39,18 @@ def to_mermaid(tree: Node, *, max_depth: int | None = None, probability: Hashabl
       n0 -->|"rainy"| n2["humidity<br>5 rows"]
     ...
     """
-    boxes = numbered(root_box(tree, max_depth, probability))
-    palette, lines = palette_for(list(boxes)), ["flowchart LR"]
+    boxes = boxes_of(tree, max_depth, probability)
+    palette, lines = palette_for(boxes), ["flowchart LR"]
     styled: dict[str, list[str]] = {}
-    for box, at in boxes.items():
+    for box in boxes:
+        at, parent, condition = box.place.number, box.place.parent, box.place.condition
         words = _quoted(box.lines)
         node = f"n{at}({words})" if box.question is None else f"n{at}[{words}]"
-        if box.parent and box.condition:
-            node = f"n{boxes[box.parent]} -->|{_quoted([answer(box.condition)])}| {node}"
+        if parent and condition:
+            node = f"n{parent.number} -->|{_quoted([answer(condition)])}| {node}"
         lines.append(node)
         if box.question is None:
-            look, dashes = palette.look(box.node), ",stroke-dasharray:4 3" * bool(box.hidden)
+            look, dashes = palette.look(box.answer), ",stroke-dasharray:4 3" * bool(box.hidden)
             css = f"fill:{look.tint},stroke:{look.colour},color:#1f2328{dashes}"
             styled.setdefault(css, []).append(f"n{at}")
     for number, (css, names) in enumerate(styled.items()):

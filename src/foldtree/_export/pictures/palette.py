@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Final, NamedTuple, TypeAlias, final
+from typing import Final, NamedTuple, TypeAlias, cast, final
 
+from foldtree._core.answer import Answer
 from foldtree._core.display import counted, show_value
-from foldtree._core.tree import CLASSIFICATION, REGRESSION, Node, guess_of
-from foldtree._core.wording import show_mean
 from foldtree._export.boxes import Box
 
 _COLOURS: Final = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
@@ -44,25 +43,24 @@ class LabelPalette:
 
     def __init__(self, boxes: Sequence[Box]) -> None:
         weights: dict[object, float] = {}
-        for node in (box.node for box in boxes):  # A root made by hand may lack some labels.
-            if isinstance(node, CLASSIFICATION):
-                for label in (*node.counts, node.label):
-                    weights.setdefault(label, node.counts[label] * (node is boxes[0].node))
+        for box in boxes:  # A root made by hand may lack some labels.
+            for label in box.answer.labels:
+                weights.setdefault(label, 0 if box.parent else box.answer.share(label))
         looks = [Look(colour, texture) for texture, colour in product(_TEXTURES, _COLOURS)]
         heaviest = set(sorted(weights, key=lambda label: -weights[label])[: len(looks)])
         unused = iter(looks)
         self._looks = {label: next(unused) if label in heaviest else _OTHER for label in weights}
 
-    def look(self, node: Node) -> Look:
+    def look(self, answer: Answer[object]) -> Look:
         """Give the look of a node's label."""
-        return self._looks[guess_of(node)]
+        return self._looks[answer.guess]
 
-    def bar(self, node: Node) -> list[tuple[Look, float]]:
+    def bar(self, answer: Answer[object]) -> list[tuple[Look, float]]:
         """Divide a bar by the shares of a node's labels."""
         shares: dict[Look, float] = {}
-        counted_here = node.counts.probabilities if isinstance(node, CLASSIFICATION) else {}
-        for label, share in counted_here.items():
-            shares[self._looks[label]] = shares.get(self._looks[label], 0) + share
+        for label in dict.fromkeys(answer.labels):
+            if (share := answer.share(label)) > 0:
+                shares[self._looks[label]] = shares.get(self._looks[label], 0) + share
         return list(shares.items())
 
     def keys(self) -> list[tuple[list[Look], str]]:
@@ -78,37 +76,33 @@ class AmountPalette:
 
     def __init__(self, boxes: Sequence[Box]) -> None:
         self._view = boxes[0].view
-        answers = [box.node for box in boxes if box.question is None] or [boxes[0].node]
+        answers = [box.answer for box in boxes if box.question is None] or [boxes[0].answer]
         self._ends = min(answers, key=self._amount), max(answers, key=self._amount)
 
-    def look(self, node: Node) -> Look:
+    def look(self, answer: Answer[object]) -> Look:
         """Give the colour of a node's amount."""
-        return _shade(self._place(node))
+        return _shade(self._place(answer))
 
-    def bar(self, node: Node) -> list[tuple[Look, float]]:
+    def bar(self, answer: Answer[object]) -> list[tuple[Look, float]]:
         """Fill a bar as far as the share, or as the mean's place on the ramp."""
-        filled = (
-            0.04 + 0.96 * self._place(node) if isinstance(node, REGRESSION) else self._amount(node)
-        )
-        return [(self.look(node), filled), (_TRACK, 1 - filled)]
+        is_share = self._view.probability is not None
+        filled = self._amount(answer) if is_share else 0.04 + 0.96 * self._place(answer)
+        return [(self.look(answer), filled), (_TRACK, 1 - filled)]
 
     def keys(self) -> list[tuple[list[Look], str]]:
         """List the legend's swatches, and the words after each."""
-        low, high = (
-            show_mean(one.summary) if isinstance(one, REGRESSION) else self._view.word(one).answer
-            for one in self._ends
-        )
+        words = (self._view.word(one).answer for one in self._ends)
+        low, high = (one.removeprefix("≈ ").partition(" ± ")[0] for one in words)
         if self._amount(self._ends[0]) == self._amount(self._ends[1]):
             return [([_shade(0.5)], low)]
         return [([], low), ([_shade(step / 9) for step in range(10)], high)]
 
-    def _amount(self, node: Node) -> float:
-        if isinstance(node, REGRESSION):
-            return node.value
-        return node.counts.probabilities[self._view.probability]
+    def _amount(self, answer: Answer[object]) -> float:
+        label = self._view.probability
+        return cast("float", answer.guess) if label is None else answer.share(label)  # No label.
 
-    def _place(self, node: Node) -> float:
-        low, high, own = (self._amount(one) / 2 for one in (*self._ends, node))  # Or overflow.
+    def _place(self, answer: Answer[object]) -> float:
+        low, high, own = (self._amount(one) / 2 for one in (*self._ends, answer))  # Or overflow.
         return min(max((own - low) / (high - low), 0), 1) if high > low else 0.5
 
 
@@ -117,7 +111,7 @@ Palette: TypeAlias = LabelPalette | AmountPalette
 
 def palette_for(boxes: Sequence[Box]) -> Palette:
     """Choose the looks of some boxes, of which the root is the first."""
-    by_label = isinstance(boxes[0].node, CLASSIFICATION) and boxes[0].view.probability is None
+    by_label = boxes[0].answer.labels and boxes[0].view.probability is None
     return LabelPalette(boxes) if by_label else AmountPalette(boxes)
 
 

@@ -5,20 +5,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from html import escape
 from typing import Final
 
-from foldtree._core.display import show_value, show_weight
+from foldtree._core.display import show_value
+from foldtree._core.labels import labels_of
 from foldtree._core.public import public
-from foldtree._core.tree import (
-    CLASSIFICATION,
-    Leaf,
-    Node,
-    Split,
-    guess_of,
-    nodes,
-    subtrees,
-    weight_of,
-)
-from foldtree._core.wording import Wording, wording
-from foldtree._export.boxes import Box, View, numbered, root_box
+from foldtree._core.tree import Leaf, Node, nodes, subtrees
+from foldtree._export.boxes import Box, View, boxes_of
 from foldtree._export.pictures import layout
 from foldtree._export.pictures.layout import (
     BAR,
@@ -60,22 +51,18 @@ def to_svg(tree: Node, *, max_depth: int | None = None, probability: Hashable = 
     >>> picture.startswith("<svg"), "4 of 5 leaves are hidden below depth 1." in picture
     (True, True)
     """
-    return _picture(root_box(tree, max_depth, probability))
+    return _picture(boxes_of(tree, max_depth, probability)[0])
 
 
 def notebook_svg(tree: Node) -> str:
     """Draw as much as fits in a cell. Where a question changes no label, lead with the shares."""
-    root = root_box(tree, depth := _depth_that_fits(tree), None)
-    asked = (box.node for box in numbered(root) if box.question is not None)
-    if not isinstance(tree, Split) or not any(map(_changes_no_label, asked)):
-        return _picture(root)
-    if len(tree.counts) == 2:  # The rarer label is the one that is watched for.
-        return to_svg(
-            tree,
-            max_depth=depth,
-            probability=min(tree.counts.labels[::-1], key=tree.counts.__getitem__),
-        )
-    return _picture(Box(tree, View(depth, None, _with_own_share)))
+    boxes = boxes_of(tree, depth := _depth_that_fits(tree), None)
+    asked = (box.place.node for box in boxes if box.question is not None)
+    if not (labels := labels_of(tree)) or not any(map(_changes_no_label, asked)):
+        return _picture(boxes[0])
+    if len(labels) == 2:  # The rarer label is the one that is watched for.
+        return to_svg(tree, max_depth=depth, probability=min(labels[::-1], key=tree.answer.share))
+    return _picture(Box(boxes[0].place, View(depth, None, lambda one: one.wording(one.guess))))
 
 
 def _depth_that_fits(tree: Node) -> int:
@@ -95,10 +82,6 @@ def _changes_no_label(split: Node) -> bool:
     return all(one == first for one in labels)
 
 
-def _with_own_share(node: Node) -> Wording:
-    return wording(node, guess_of(node))
-
-
 def _picture(root: Box) -> str:
     cards, width, height = layout.arranged(root)
     keys = (palette := palette_for(boxes := list(cards))).keys()
@@ -108,7 +91,7 @@ def _picture(root: Box) -> str:
     top = legend_height + _MARGIN
     drawing = [
         *(
-            _branch(cards[box.parent], cards[box], weight_of(root.node))
+            _branch(cards[box.parent], cards[box], root.answer.weight)
             for box in boxes
             if box.parent
         ),
@@ -123,11 +106,11 @@ def _picture(root: Box) -> str:
 
 
 def _caption(boxes: Sequence[Box]) -> list[str]:
-    if not (hidden := sum(box.hidden for box in boxes)):
+    if not (hidden := sum(len(box.hidden) for box in boxes)):
         return []
-    leaves = sum(box.hidden or 1 for box in boxes if box.question is None)
+    leaves = sum(len(box.hidden) or 1 for box in boxes if box.question is None)
     share = f"All {leaves}" if hidden == leaves else f"{hidden} of {leaves}"
-    return [f"{share} leaves are hidden below depth {max(box.depth for box in boxes)}."]
+    return [f"{share} leaves are hidden below depth {max(box.place.depth for box in boxes)}."]
 
 
 def _moved(parts: Sequence[str], x: int, y: int) -> str:
@@ -161,26 +144,21 @@ def _node(card: Card, palette: Palette) -> str:
     )
     (heading, tally, _), under = box.words, top + len(title) * LINE
     if box.question is None:
-        words = _key([palette.look(box.node)], title, left, top, bold=True)
+        words = _key([palette.look(box.answer)], title, left, top, bold=True)
         words += _text([tally], left + inner - width_of(tally), top, "faint")
         words += _text(card.notes, left, under, "faint")
     else:
         words = _text(title, left, top, "ink", bold=True) + _text([tally], left, under, "faint")
-    bar = _bar(palette.bar(box.node), left, edge + height - PADDING - BAR + 1, inner)
-    details = _tooltip("\n".join([heading, *_details(box.node)]))
+    bar = _bar(palette.bar(box.answer), left, edge + height - PADDING - BAR + 1, inner)
+    figures = (f"{name}: {show_value(one)}" for name, one in box.answer.figures().items())
+    details = _tooltip("\n".join([heading, *figures]))
     return _element("g", details + frame + words + bar, class_="ft-node")
-
-
-def _details(node: Node) -> list[str]:
-    if isinstance(node, CLASSIFICATION):
-        return [f"{show_value(label)}: {show_weight(n)}" for label, n in node.counts.items()]
-    return [f"mean: {show_value(node.value)}", f"spread: {show_value(node.summary.spread)}"]
 
 
 def _skin(box: Box, palette: Palette) -> dict[str, str]:
     if box.question is not None:
         return _painted("card")
-    colour, _, is_graded = palette.look(box.node)
+    colour, _, is_graded = palette.look(box.answer)
     dashes = {"stroke_dasharray": "4 3"} if box.hidden else {}
     opacity = "0.26" if is_graded else "0.09"
     return {"fill": colour, "fill_opacity": opacity, "stroke": colour, **dashes}
@@ -212,10 +190,10 @@ def _branch(parent: Card, child: Card, total: float) -> str:
         f"V{child.y - bend:.1f}q0 {bend:g} {abs(bend):g} {bend:g}H{child.x}"
     )
     box, condition = child.box, child.condition
-    share = min(1, weight_of(box.node) / total) if total else 0
+    share = min(1, box.place.node.answer.weight / total) if total else 0
     line = _element("path", "", d=way, stroke_width=1 + 3 * share, **_painted("branch"))
     words = _text(condition, start + 2 * ELBOW, child.y - 3 - len(condition) * LINE, "ink")
-    return _element("g", _tooltip(str(box.condition)) + line + words, class_="ft-way")
+    return _element("g", _tooltip(str(box.place.condition)) + line + words, class_="ft-way")
 
 
 def _legend(keys: list[tuple[list[Look], str]], room: float) -> tuple[str, float, int]:

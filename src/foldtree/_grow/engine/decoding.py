@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise, repeat
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 from toolz import groupby
 
 from foldtree._core.collector import in_bulk
 from foldtree._core.conditions import Between, Condition, Question
+from foldtree._core.tree import leaf_of
 from foldtree._core.values import Bound, Value
 from foldtree._data.encoding import Feature
 from foldtree._grow.engine.outcomes import Summaries
@@ -23,18 +24,17 @@ from foldtree._targets.target import Target
 if TYPE_CHECKING:
     from foldtree._grow.engine.grown import Questions
 
-N = TypeVar("N")
 
 _POWERS_OF_TEN: Final = np.array([float(10**digits) for digits in range(23)])
 """All that are exact, so that scaling by one gives the float nearest to a decimal."""
 
 
-def decoded_leaves(summaries: Summaries, target: Target[N]) -> list[N]:
+def decoded_leaves(summaries: Summaries, target: Target[Any]) -> list[Any]:
     """Make each node's leaf."""
 
-    def leaf(row: bytes) -> N:
+    def leaf(row: bytes) -> object:
         entries = memoryview(row).cast("d").tolist()
-        return target.leaf(list(map(int, entries[::2])), entries[1::2])
+        return leaf_of(target.answer(list(map(int, entries[::2])), entries[1::2]))
 
     rows = _packed(summaries.starts, summaries.columns, summaries.values)
     return list(map({row: leaf(row) for row in set(rows)}.__getitem__, rows))

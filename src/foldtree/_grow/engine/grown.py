@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Final, TypeVar
+from typing import Any, Final
 
 import numpy as np
 from attrs import evolve, field, frozen
 
 from foldtree._core.collector import collector_paused
 from foldtree._core.conditions import Question
+from foldtree._core.tree import splits_of
 from foldtree._data.encoding import Encoded, Feature
 from foldtree._edit.skeleton import Skeleton
 from foldtree._grow.engine.decoding import decoded_leaves, decoded_questions
@@ -19,8 +20,6 @@ from foldtree._kernel.dtypes import Codes, Flags, Ints
 from foldtree._kernel.loops import walk
 from foldtree._kernel.runs import chosen_runs, lengths_of, owners, starts_of
 from foldtree._targets.target import Target
-
-N = TypeVar("N")
 
 NO_BRANCH: Final = -1
 
@@ -206,8 +205,8 @@ class Grown(Skeleton):
 
     @collector_paused()
     def nodes(
-        self, features: Sequence[Feature], target: Target[N], start: Start | None = None
-    ) -> list[N]:
+        self, features: Sequence[Feature], target: Target[Any], start: Start | None = None
+    ) -> list[Any]:
         """Make every node, roots first. Equal leaves and conditions are shared."""
         trees = decoded_leaves(self.summaries, target)
         splits = np.flatnonzero(self.branch_counts)
@@ -220,9 +219,7 @@ class Grown(Skeleton):
         )
         for level, below in reversed(list(pairwise(self.levels))):
             own = (level.start + np.flatnonzero(self.branch_counts[level])).tolist()
-            made = target.splits(
-                [trees[at] for at in own], [questions[at] for at in own], trees[below]
-            )
+            made = splits_of([trees[at] for at in own], [questions[at] for at in own], trees[below])
             for at, split in zip(own, made, strict=True):
                 trees[at] = split
         return trees

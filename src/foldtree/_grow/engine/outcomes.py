@@ -29,7 +29,7 @@ LARGEST_TARGET: Final = 1e300
 
 @frozen(eq=False)
 class Summaries:
-    """A sparse row of statistics for each node, which `Target.leaf` reads."""
+    """A sparse row of statistics for each node, which `Target.answer` reads."""
 
     starts: Ints
     columns: Ints
