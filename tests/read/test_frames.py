@@ -242,6 +242,15 @@ def test_declared_categories_are_warned_of_with_the_option_to_pass(library):
     assert orders.endswith("ordered={'grade': ['low', 'mid', 'high']}.")
 
 
+@pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame])
+def test_a_polars_enum_has_an_order_and_a_categorical_has_none(make):
+    grades = ["low", "mid", "high"]
+    schema = {"town": pl.Categorical, "grade": pl.Enum(grades), "y": pl.String}
+    with pytest.warns(ft.FoldtreeWarning) as caught:
+        ft.from_frame(make(dict.fromkeys(schema, grades[::-1]), schema), label="y")
+    assert str(caught.pop().message).endswith(f"ordered={{'grade': {grades}}}.")
+
+
 @pytest.mark.filterwarnings("error")
 def test_bins_are_categories_by_their_text():
     bins = pd.cut([1, 5, 9, 99], [0, 3, 6, 10])

@@ -8,7 +8,7 @@ import sys
 import textwrap
 from collections.abc import Mapping
 from datetime import UTC, time, timedelta
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 from uuid import UUID
 
 import attrs
@@ -92,7 +92,7 @@ def test_every_reader_makes_nested_records(library):
 def test_a_nested_misfit_is_refused_with_its_place(library):
     parcel, _ = parcels(library)
     message = refusal(read, CSV.replace("BER,2,9.5", "BER,many,9.5"), label="late", record=parcel)
-    assert mentions(message, "line 5", "Route", "stops")
+    assert mentions(message.lower(), "line 5", "route", "stops")
     assert "Route.stops has no column" in refusal(read, "route.dest,kg,y\nA,1,a\n", record=parcel)
 
 
@@ -322,3 +322,174 @@ def test_only_nested_records_that_someone_else_holds_are_copied_on_reading():
     given = ft.labelled([{"route": mine, "late": True}], label="late", record=parcel)
     mine.dest = made[0].features.route.dest = "BER"
     assert made[0].features == given[0].features == parcel(Route("OSL"))
+
+
+def readings(rows, record):
+    """Give the records that each reader makes of some rows."""
+    rows = [{**row, "y": "a"} for row in rows]
+    flat = pd.json_normalize(rows)
+    return [
+        [one.features for one in samples]
+        for samples in (
+            ft.labelled(rows, label="y", record=record),
+            ft.from_frame(pl.DataFrame(rows), label="y", record=record),
+            ft.from_frame(flat, label="y", record=record),
+            read(flat.to_csv(index=False), record=record),
+        )
+    ]
+
+
+def model(config=None, **fields):
+    return pydantic.create_model("Model", __config__=config, **fields)
+
+
+def pydantic_dataclass(config=None, **fields):
+    defaults = {name: default for name, (_, default) in fields.items()}
+    types = {name: annotation for name, (annotation, _) in fields.items()}
+    plain = type("Data", (), {"__annotations__": types, **defaults})
+    return pydantic.dataclasses.dataclass(plain, config=config)
+
+
+def aliased(alias, annotation=int, default=0):
+    return annotation, pydantic.Field(default, validation_alias=alias)
+
+
+INNER = model(n=aliased("count"))
+
+
+class Cat(pydantic.BaseModel):
+    kind: Literal["cat"]
+
+
+class Dog(pydantic.BaseModel):
+    kind: Literal["dog"]
+
+
+@pytest.mark.parametrize("define", [model, pydantic_dataclass])
+@pytest.mark.parametrize(
+    ("fields", "row"),
+    [
+        ({"x": aliased("years")}, {"years": 7}),
+        ({"x": aliased("years")}, {"x": 1, "years": 7}),
+        ({"x": aliased(pydantic.AliasChoices("a", "b", "c"))}, {"c": 1, "b": 7}),
+        ({"x": aliased(pydantic.AliasPath("a", "b"))}, {"a": {"b": 7}}),
+        ({"x": aliased(pydantic.AliasChoices("c", pydantic.AliasPath("a", "b")))}, {"a": {"b": 7}}),
+        ({"a": aliased("b"), "b": aliased("a")}, {"a": 1, "b": 7}),
+        ({"a": aliased("b"), "b": aliased("c")}, {"b": 7}),
+        ({"x": aliased("outer", INNER | None, None)}, {"outer": {"count": 7}}),
+        ({"x": (Cat | Dog | None, None)}, {"x": {"kind": "dog"}}),
+        ({"x": (dict[str, int] | None, None)}, {"x": {"a": 7}}),
+        ({"x": (int, 0), "config": {"alias_generator": lambda name: f"the {name}"}}, {"the x": 7}),
+        ({"x": (Annotated[int, pydantic.BeforeValidator(len)], 0)}, {"x": "seven"}),
+    ],
+)
+def test_pydantic_reads_a_row_as_it_does_on_its_own(define, fields, row):
+    record = define(**fields)
+    assert record(**row) != record()
+    assert readings([row], record) == [[record(**row)]] * 4
+
+
+@pytest.mark.parametrize("define", [model, pydantic_dataclass])
+@pytest.mark.parametrize("alias", ["years", pydantic.AliasPath("ages", 0)], ids=["key", "path"])
+def test_a_field_with_an_alias_still_finds_the_column_of_its_name(define, alias):
+    record = define({"strict": True, "extra": "forbid"}, age=aliased(alias))
+    assert [one.age for (one,) in readings([{"Age": 7.0, "id": 1}], record)] == [7] * 4
+
+
+def test_each_record_has_its_own_keys():
+    choices = pydantic.AliasChoices("a", pydantic.AliasPath("b", 1))
+    record, rows = (
+        model(x=aliased(choices, int | None, 5)),
+        [{"a": 1}, {"b": [0, 2]}, {}, {"a": None}],
+    )
+    samples = ft.labelled([{**one, "y": 0} for one in rows], label="y", record=record)
+    assert [one.features.x for one in samples] == [1, 2, 5, None]
+    plain = dataclasses.make_dataclass("Plain", [("a", int | None, 5)])
+    samples = ft.labelled([{**one, "y": 0} for one in rows], label="y", record=plain)
+    assert [one.features.a for one in samples] == [1, 5, 5, None]
+
+
+def test_a_validator_of_the_whole_row_sees_every_feature_but_not_the_label():
+    class Model(pydantic.BaseModel):
+        area: int
+
+        @pydantic.model_validator(mode="before")
+        @classmethod
+        def multiply(cls, row):
+            assert "y" not in row
+            return {"area": row["width"] * row["depth"]}
+
+    assert [one.area for (one,) in readings([{"width": 2, "depth": 3}], Model)] == [6] * 4
+
+
+@pytest.mark.parametrize("array_like", [False, True])
+def test_msgspec_renames_and_checks_at_every_level(array_like):
+    positive = Annotated[int, msgspec.Meta(gt=0)]
+    options = {"rename": {"n": "count", "inner": "part"}, "array_like": array_like}
+    inner = msgspec.defstruct("Inner", [("n", positive, 1)], **options)
+    box = dataclasses.make_dataclass("Box", [("size", positive)])
+    fields = [("box", box), ("inner", inner | None, None), ("n", positive, 1)]
+    outer = msgspec.defstruct("Outer", fields, **options)
+    row = {"box": {"size": 2}, "part": {"count": 7}, "count": 3}
+    assert readings([row], outer) == [[outer(box(2), inner(7), 3)]] * 4
+    for fault in ({"count": 0}, {"part": {"count": 0}}, {"box": {"size": 0}}):
+        assert mentions(refusal(readings, [row, row | fault], outer), "record 1", ">= 1")
+    labelled = msgspec.defstruct("Labelled", [("y", str, "a")], bases=(inner,))
+    assert ">= 1" in refusal(ft.labelled, [labelled(0)], label="y", record=inner)
+
+
+def test_a_missing_value_leaves_a_struct_field_unset():
+    record = msgspec.defstruct("Struct", [("x", int | msgspec.UnsetType, msgspec.UNSET)])
+    assert readings([{"x": 1}, {"x": None}], record) == [[record(1), record()]] * 4
+
+
+DOUBLED = Annotated[int, pydantic.AfterValidator(lambda x: 2 * x)]
+
+
+class DoublingModel(pydantic.BaseModel):
+    x: DOUBLED
+    y: str = "unknown"
+
+
+@pydantic.dataclasses.dataclass(frozen=True)
+class DoublingPydanticDataclass:
+    x: DOUBLED
+    y: str = "unknown"
+
+
+@attrs.frozen
+class DoublingAttrs:
+    x: int = attrs.field(converter=lambda x: 2 * x)
+    y: str = "unknown"
+
+
+class DoublingStruct(msgspec.Struct):
+    x: int
+    y: str = "unknown"
+
+    def __post_init__(self):
+        self.x *= 2
+
+
+@dataclasses.dataclass
+class DoublingDataclass:
+    x: int
+    y: str = "unknown"
+    __post_init__ = DoublingStruct.__post_init__
+
+
+@pytest.mark.parametrize(
+    "record",
+    [DoublingModel, DoublingPydanticDataclass, DoublingAttrs, DoublingStruct, DoublingDataclass],
+)
+def test_validators_run_once_and_the_label_leaves_the_record(record):
+    subclass = type(record)("Subclass", (record,), {"__module__": __name__})
+    given = [record(x=1, y="a"), {"x": 2, "y": "b"}, subclass(x=3, y="c")]
+    samples = ft.labelled(given, label="y", record=record)
+    assert list(samples) == [
+        ft.Sample(record(x=x), y) for x, y in zip([1, 2, 3], "abc", strict=True)
+    ]
+    assert ft.values(samples, "x") == (2, 4, 6) and given[0] == record(x=1, y="a")
+    outer = dataclasses.make_dataclass("Outer", [("inner", record)])
+    inside = ft.labelled([outer(given[0]), {"inner": given[1]}], label="inner.y", record=outer)
+    assert [one.features for one in inside] == [outer(record(x=1)), outer(record(x=2))]

@@ -1,5 +1,6 @@
 """What a user's annotations allow a field or a label to hold."""
 
+import dataclasses
 import inspect
 import re
 import sys
@@ -29,6 +30,7 @@ from attrs import frozen
 from foldtree._core.display import either
 from foldtree._core.errors import DataError, describe
 from foldtree._core.values import is_whole, kind_of, plain
+from foldtree._data.constructors import Path, pydantic_paths, reads_raw
 from foldtree._data.records import RECORDS_IN_WORDS, field_names, is_pydantic
 
 _LAZILY: dict[str, Any] = {}
@@ -131,12 +133,22 @@ class Field:
 
     name: str
     allowed: Allowed
-    alias: str
-    """What it is called outside Python, or else its name again."""
-    is_argument: bool
     is_required: bool
+    is_argument: bool = True
+    paths: tuple[Path, ...] = ()
+    """The aliases where the class looks for its value, in order."""
+    written_as: str | None = None
+    """The alias that the class gives it on the way out."""
     is_converted: bool = False
     """Whether the class converts what it is given, so that `allowed` is only what it gives."""
+    is_parsed: bool = False
+    """Whether a validator of the class sees the value first, and so may make sense of any text."""
+
+    @property
+    def takes(self) -> Allowed:
+        """What the class may be given for this field."""
+        own = self.allowed
+        return Allowed((*own.classes, str), own.choices, True) if self.is_parsed else own
 
 
 def is_typed_dict(cls: type) -> bool:
@@ -159,17 +171,23 @@ def fields_of(record: object) -> list[Field]:
         return allowed_by(annotation, f"The type of {cls.__name__}.{name}")
 
     if is_pydantic(cls):
-        cls.model_rebuild(raise_errors=False)  # It may name a class that was defined after it.
+        # It may name a class that was defined after it.
+        if dataclasses.is_dataclass(cls):
+            sys.modules["pydantic.dataclasses"].rebuild_dataclass(cls, raise_errors=False)
+        else:
+            cls.model_rebuild(raise_errors=False)
         return [
             Field(
                 name,
                 allowed(name, one.annotation),
-                one.alias or name,
-                True,
                 one.is_required(),
-                True,
+                is_argument=one.init is not False or not dataclasses.is_dataclass(cls),
+                paths=pydantic_paths(cls, name),
+                written_as=one.serialization_alias,
+                is_converted=True,
+                is_parsed=reads_raw(cls, name),
             )
-            for name, one in cls.model_fields.items()
+            for name, one in getattr(cls, "__pydantic_fields__", {}).items()
         ]
     if is_typed_dict(cls):
         hints = {name: _annotation(cls, name) for name in _written(cls)}
@@ -180,13 +198,7 @@ def fields_of(record: object) -> list[Field]:
             for name, hint in hints.items()
         }
         return [
-            Field(
-                name,
-                allowed(name, hint if needed[name] else NotRequired[hint]),
-                name,
-                True,
-                needed[name],
-            )
+            Field(name, allowed(name, hint if needed[name] else NotRequired[hint]), needed[name])
             for name, hint in hints.items()
         ]
     parameters = inspect.signature(cls, **_LAZILY).parameters
@@ -194,11 +206,18 @@ def fields_of(record: object) -> list[Field]:
     names = field_names(cls) or ()
     fields = []
     for name, alias in zip(names, getattr(cls, "__struct_encode_fields__", names), strict=True):
-        parameter = parameters.get(attributes[name].alias or name if attributes else name)
-        is_required = parameter is not None and parameter.default is parameter.empty
-        is_converted = bool(attributes and attributes[name].converter)
-        found = allowed(name, _annotation(cls, name))
-        fields.append(Field(name, found, alias, bool(parameter), is_required, is_converted))
+        argument = attributes[name].alias or name if attributes else name
+        parameter = parameters.get(argument)
+        fields.append(
+            Field(
+                name,
+                allowed(name, _annotation(cls, name)),
+                parameter is not None and parameter.default is parameter.empty,
+                is_argument=parameter is not None,
+                paths=((argument if attributes else alias,),),
+                is_converted=bool(attributes and attributes[name].converter),
+            )
+        )
     return fields
 
 

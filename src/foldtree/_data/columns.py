@@ -14,7 +14,8 @@ from foldtree._core.errors import DataError, Option, describe, suggest
 from foldtree._core.public import public
 from foldtree._core.samples import FrozenRow, Sample
 from foldtree._core.values import CLASSES_IN_WORDS, Kind, unify
-from foldtree._data.records import copies, flattened, make_record, name_of, transposed
+from foldtree._data.constructors import make_record
+from foldtree._data.records import copies, flattened, name_of, transposed
 
 X = TypeVar("X")
 L = TypeVar("L")

@@ -70,7 +70,7 @@ class OpenFrame:
 
 
 def _declared_by(native: Any) -> tuple[bool, tuple[object, ...]]:
-    """Give a pandas or Arrow column's categories if they have an order, or else a few of them."""
+    """Give a column's categories if they have an order, or else a few of them."""
     if hasattr(dtype := getattr(native, "dtype", None), "pyarrow_dtype"):
         native = native.array.__arrow_array__()
     if hasattr(dtype, "ordered"):
@@ -80,6 +80,8 @@ def _declared_by(native: Any) -> tuple[bool, tuple[object, ...]]:
         is_ordered = native.type.ordered
         known = (chunk.dictionary[: None if is_ordered else 2] for chunk in native.chunks)
         values = [value for dictionary in known for value in dictionary.to_pylist()]
+    elif type(dtype).__name__ == "Enum":  # That of polars, whose Categorical has no order.
+        is_ordered, values = True, native.dtype.categories.to_list()
     else:
         return False, ()
     return bool(is_ordered), tuple(dict.fromkeys(filter(kind_of, map(plain, values))))

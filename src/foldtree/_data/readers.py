@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Required, TypedDict, TypeVar, Unpack, overload
 
+from attrs import evolve
+
 from foldtree._core.checks import switch
 from foldtree._core.errors import DataError, Option, describe, warn
 from foldtree._core.public import public
@@ -95,6 +97,7 @@ def labelled(
     dotted = [name for name in columns if columns.keys() & parents_of([name])]
     columns |= {name: tuple(nested(one, name) for one in listed) for name in dotted}
     table = separated(columns, label=label, weight=weight, source=source)
+    table = evolve(table, records=tuple(listed))
     table, locate = _kept(table, skip_unlabelled, source, "record {}".format)
     return dataset_of(narrowed(table, record, label_type, source, locate))
 

@@ -43,8 +43,13 @@ def name_of(key: object) -> str:
 
 
 def is_pydantic(cls: type) -> bool:
-    """Say whether a class is a pydantic model, without loading pydantic."""
-    return hasattr(cls, "__pydantic_validator__") and hasattr(cls, "model_fields")
+    """Say whether a class is a pydantic model or a pydantic dataclass, without loading pydantic."""
+    return "__pydantic_fields__" in vars(cls)
+
+
+def is_struct(cls: type) -> bool:
+    """Say whether a class is a msgspec `Struct`."""
+    return hasattr(cls, "__struct_fields__")
 
 
 @_per_class
@@ -86,6 +91,11 @@ def nested(record: object, name: str) -> object:
     """
     found = _below(record.features if type(record) is Sample else record, name)
     return None if found is _ABSENT else found
+
+
+def lacks(record: object, name: str) -> bool:
+    """Say whether a record has no such key or field at all, as opposed to a missing value there."""
+    return _below(record, name) is _ABSENT
 
 
 def _below(record: object, name: str) -> object:
@@ -192,16 +202,16 @@ def _copy(record: Any, path: str, parents: Collection[str]) -> object:
         return (FrozenRow if cls is FrozenRow else dict)({**record, **changes})
     if issubclass(cls, tuple):
         return record._replace(**changes)
-    twin = copy.copy(record)
-    # This passes by a class's guard against changes, which a Struct has a function of its own for.
-    setter = (
-        sys.modules["msgspec"].structs.force_setattr
-        if hasattr(cls, "__struct_fields__")
-        else object.__setattr__
-    )
-    for key, value in changes.items():
-        setter(twin, key, value)
-    return twin
+    return with_fields(copy.copy(record), changes)
+
+
+def with_fields(new: K, values: Mapping[str, object]) -> K:
+    """Set the fields of a record that nobody holds yet, even a frozen one. No validator runs."""
+    is_own = is_struct(type(new))
+    setter = sys.modules["msgspec"].structs.force_setattr if is_own else object.__setattr__
+    for name, value in values.items():
+        setter(new, name, value)
+    return new
 
 
 @_per_class
@@ -212,7 +222,7 @@ def _is_kept(cls: Any) -> bool:
         issubclass(cls, tuple | FrozenRow)
         or cls.__eq__ is object.__eq__
         or getattr(config, "frozen", False)
-        or (is_pydantic(cls) and cls.model_config.get("frozen"))
+        or getattr(cls, "model_config", {}).get("frozen")
         or (attrs.has(cls) and "frozen" in cls.__setattr__.__name__)
     )
 
@@ -258,17 +268,3 @@ def _with_text_keys(row: dict[Any, object], position: int) -> dict[Any, object]:
             f"Record {position} has two keys with one name among {describe(list(row))}. Rename one."
         )
     return named
-
-
-def make_record(cls: type, cells: Mapping[str, object]) -> object:
-    """Call a record class with values given by field name."""
-    maker: Any = cls
-    if is_pydantic(cls):
-        return maker.model_validate(dict(cells), by_alias=False, by_name=True)
-    if attrs.has(cls):
-        fields = attrs.fields_dict(cls)
-        cells = {fields[name].alias or name: value for name, value in cells.items()}
-    elif issubclass(cls, dict) and field_names(cls) is None:  # A TypedDict, which leaves gaps out.
-        optional = maker.__optional_keys__
-        return {key: one for key, one in cells.items() if one is not None or key not in optional}
-    return maker(**cells)

@@ -1,46 +1,38 @@
 """Narrowing columns to the user's record class and label type."""
 
-import inspect
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
-from typing import Final, TypeAlias
+from functools import partial
+from typing import Any, Final, TypeAlias
 
-import attrs
 import numpy as np
 from attrs import evolve, frozen
 
-from foldtree._core.errors import DataError, describe, suggest
+from foldtree._core.errors import DataError, describe
 from foldtree._core.values import LARGEST_EXACT_INT, plain
 from foldtree._data.annotations import (
     MISFIT,
     Allowed,
-    Field,
     allowed_by,
-    fields_of,
     fitted,
+    is_typed_dict,
     record_class,
 )
 from foldtree._data.arrays import Coded, Numbers, coded
 from foldtree._data.columns import Column, Columns, take
-from foldtree._data.labels import column_named, loosely, matching
-from foldtree._data.records import field_names, flattened, make_record, parents_of, transposed
+from foldtree._data.constructors import Path, builds, is_passive, make_record, remake_record
+from foldtree._data.fillings import (
+    Filling,
+    columns_allowed as columns_allowed,
+    fillings as fillings,
+)
+from foldtree._data.records import field_names, flattened, lacks, nested, parents_of, transposed
 from foldtree._kernel.dtypes import Array
 
 Locate: TypeAlias = Callable[[int], str]
 """Words the place of a row, as in "row 3 of the frame"."""
-
-
-@frozen
-class Filling:
-    """Where a field gets its values: from a column, or from the fillings of a nested record."""
-
-    field: Field
-    place: str
-    """What messages call the field."""
-    column: str
-    parts: "tuple[Filling, ...]" = ()
 
 
 def narrowed(
@@ -50,7 +42,9 @@ def narrowed(
 
     Either may be `None`, to leave that side alone. Columns that the class lacks are left out, and
     nested records give dotted features. `source` names the table in errors, as in "the frame".
+    The table's `records`, if it has any, are those that its columns were read from.
     """
+    given, table = table.records, evolve(table, records=None)
     if label_type is not None:
         allowed = allowed_by(label_type, "label_type")
         table = evolve(
@@ -62,62 +56,16 @@ def narrowed(
             return table
         records = tuple(table.each_record())
         return evolve(table, columns=flat, records=records).detached()
-    cls, rows = record_class(record), _Rows(table.columns, len(table.labels), source, locate)
-    found = fillings(cls, table.columns, source)
-    columns = rows.filled(found)
-    if _is_passive(cls) and tuple(flattened(columns)) == field_names(cls):
-        return evolve(table, columns=columns, records=cls)
-    records = tuple(rows.records(cls, columns))
-    gaps = dict.fromkeys(field_names(cls) or columns, (None,) * len(records))
-    columns = {**gaps, **transposed(records)}
+    cls, size = record_class(record), len(table.labels)
+    rows = _Rows(table.columns, given if isinstance(given, tuple) else (), size, source, locate)
+    if is_passive(cls) and (plain_fields := rows.plain_fields(cls)) is not None:
+        return evolve(table, columns=plain_fields, records=cls)
+    records = rows.records(cls)
+    columns = {**dict.fromkeys(field_names(cls) or (), (None,) * size), **transposed(records)}
     table = evolve(table, columns=flattened(columns, records), records=records)
-    # Nobody else holds a record that was made here, so only one that was given needs a copy.
-    return table if parents_of(table.columns) <= set(_made_here(found)) else table.detached()
-
-
-def _made_here(found: Iterable[Filling]) -> Iterator[str]:
-    """Name the nested records that are made from dotted columns."""
-    for one in found:
-        if one.parts and not one.field.is_converted:
-            yield one.column
-            yield from _made_here(one.parts)
-
-
-def fillings(
-    cls: type, columns: Collection[str], source: str, path: str = ""
-) -> tuple[Filling, ...]:
-    """Pair a class's fields with their columns. Only a field with a default may have none."""
-    found, lacking = [], []
-    for field in (one for one in fields_of(cls) if one.is_argument):
-        name, place, inner = (
-            path + field.name,
-            f"{cls.__name__}.{field.name}",
-            field.allowed.records,
-        )
-        if known := [one for one in (name, path + field.alias) if matching(one, columns)]:
-            column = column_named(known[0], columns, option=place, source=source)
-            found.append(Filling(field, place, column))
-        elif (
-            len(inner) == 1
-            and any(loosely(one).startswith(loosely(name)) for one in columns)
-            and (parts := fillings(inner[0], columns, source, f"{name}."))
-        ):
-            found.append(Filling(field, place, name, parts))
-        elif field.is_required:
-            lacking.append((place, name))
-    if lacking and (found or not path):
-        place, name = lacking[0]
-        raise DataError(
-            f"{place} has no column among the features of {source}, which leave out the label"
-            f" and the weight. {suggest(name, columns)} Or drop the field or give it a default."
-        )
-    return tuple(found)
-
-
-def columns_allowed(found: Iterable[Filling]) -> Iterator[tuple[str, Allowed]]:
-    """Pair each column that fills a field, however deep, with what it may hold."""
-    for one in found:
-        yield from columns_allowed(one.parts) if one.parts else [(one.column, one.field.allowed)]
+    # Nobody else holds a nested record that was made from flat columns, so that needs no copy.
+    is_flat = tuple(flattened(rows.columns)) == tuple(rows.columns)
+    return table if is_flat or not parents_of(table.columns) else table.detached()
 
 
 @frozen
@@ -125,21 +73,49 @@ class _Rows:
     """Columns on their way to becoming records."""
 
     columns: Mapping[str, Column]
+    given: Sequence[object]
+    """The record that each row was read from, or nothing if they come from a table."""
     size: int
     source: str
     locate: Locate
 
-    def filled(self, found: Iterable[Filling]) -> dict[str, Column]:
-        """Give each field its values."""
-        return {one.field.name: self._values(one) for one in found}
-
-    def records(self, cls: type, fields: Mapping[str, Column]) -> Iterator[object]:
-        """Make a record of each row of the fields' values."""
-        for row, cells in enumerate(
-            zip(*fields.values(), strict=True) if fields else [()] * self.size
+    def plain_fields(self, cls: type) -> dict[str, Column] | None:
+        """Give each field's values, if one column fills each in every row and none is nested."""
+        found = fillings(cls, self.columns, self.source)
+        if tuple(one.field.name for one in found) != field_names(cls) or any(
+            one.field.allowed.records or len(self._having(one, found)) < self.size for one in found
         ):
+            return None
+        fields = {one.field.name: self._values(cls, one) for one in found}
+        return fields if tuple(flattened(fields)) == tuple(fields) else None
+
+    def records(self, cls: type, path: str = "", outer: type = object) -> tuple[object, ...]:
+        """Make a record of each row, from the columns under a path.
+
+        A record that is nested in `outer` stays a mapping, if that class's library builds it.
+        """
+        originals = [nested(one, path[:-1]) for one in self.given] if path else self.given
+        can_be_own = not (is_typed_dict(cls) or issubclass(cls, tuple))
+        own = [at for at, one in enumerate(originals) if can_be_own and isinstance(one, cls)]
+        others = sorted(set(range(self.size)).difference(own))
+        made: dict[int, object] = {}
+        if own:
+            found = fillings(cls, self.columns, self.source, path, by_alias=False)
+            makers = (partial(remake_record, cls, originals[at]) for at in own)
+            made |= zip(own, self._only(own)._made(cls, found, makers), strict=True)
+        if others or not own:
+            found = fillings(cls, self.columns, self.source, path)
+            make = dict if builds(outer, cls) else partial(make_record, cls)
+            some = self._only(others)._made(cls, found, [make] * len(others))
+            made |= zip(others, some, strict=True)
+        return tuple(map(made.get, range(self.size)))
+
+    def _made(
+        self, cls: type, found: Sequence[Filling], makers: Iterable[Callable[[Any], object]]
+    ) -> Iterator[object]:
+        for row, (make, cells) in enumerate(zip(makers, self._inputs(cls, found), strict=True)):
             try:
-                yield make_record(cls, dict(zip(fields, cells, strict=True)))
+                yield make(cells)
             except Exception as error:  # The class's own validators may raise anything.
                 reason = describe(str(error.args[0] if error.args else error), limit=200)
                 raise DataError(
@@ -147,38 +123,84 @@ class _Rows:
                     f" {reason}. Correct that row, or the class."
                 ) from error
 
-    def _values(self, filling: Filling) -> Column:
+    def _inputs(self, cls: type, found: Sequence[Filling]) -> list[dict[Any, object]]:
+        """Give what the class is handed for each row. Of two values for one key, the first wins."""
+        inputs: list[dict[Any, object]] = [{} for _ in range(self.size)]
+        for one in found:
+            rows = self._having(one, found)
+            for at, value in zip(rows, self._only(rows, one)._values(cls, one), strict=True):
+                _put(inputs[at], one.key, value)
+        return inputs
+
+    def _having(self, filling: Filling, found: Sequence[Filling]) -> Sequence[int]:
+        """Leave out the records with no such key, if a default or another alias can stand in."""
+        is_alone = sum(one.place == filling.place for one in found) == 1
+        if not self.given or (filling.field.is_required and is_alone):
+            return range(self.size)
+        names = [name for name, _ in columns_allowed([filling])]
+        return [
+            at
+            for at, one in enumerate(self.given)
+            if not (lacks(one, filling.column) and all(lacks(one, name) for name in names))
+        ]
+
+    def _only(self, rows: Sequence[int], filling: Filling | None = None) -> "_Rows":
+        """Keep these rows, of all the columns or of those of one filling."""
+        if len(rows) == self.size:
+            return self
+        names = self.columns if filling is None else dict(columns_allowed([filling]))
+        columns = {name: take(self.columns[name], rows) for name in names}
+        given = [self.given[at] for at in rows] if self.given else ()
+        return _Rows(columns, given, len(rows), self.source, lambda row: self.locate(rows[row]))
+
+    def _values(self, cls: type, filling: Filling) -> Column:
         field, name = filling.field, filling.column
-        allowed, inner = field.allowed, field.allowed.records
+        allowed, inner = field.takes, field.allowed.records
+        column: Column
         if filling.parts:
-            columns = {one: self.columns[one] for one, _ in columns_allowed(filling.parts)}
-            cells = enumerate(zip(*columns.values(), strict=True))
-            rows = [at for at, row in cells if not allowed.optional or any(map(_is_present, row))]
-            columns = {one: take(column, rows) for one, column in columns.items()}
-            return self._nested(inner[0], filling.parts, columns, rows)
-        column = self.columns[name]
+            cells = zip(*(self.columns[one] for one, _ in columns_allowed([filling])), strict=True)
+            is_needed = not field.allowed.optional
+            rows = [at for at, row in enumerate(cells) if is_needed or any(map(_is_present, row))]
+            some = self._only(rows, filling)
+            if len(inner) == 1:
+                return _placed(some.records(inner[0], f"{name}.", cls), rows, (None,) * self.size)
+            column = _placed(some._inputs(cls, filling.parts), rows, (None,) * self.size)
+        else:
+            column = self.columns[name]
         if field.is_converted:
             return tuple(raw if (one := fitted(allowed, raw)) is MISFIT else one for raw in column)
-        if len(inner) == 1 and not any(map(_takes_mappings, set(allowed.classes) - set(inner))):
-            values = tuple(column)
-            rows = [at for at, value in enumerate(values) if isinstance(value, Mapping)]
-            if rows:
-                opened = transposed([values[at] for at in rows])
-                columns = {f"{name}.{key}": cells for key, cells in opened.items()}
-                parts = fillings(inner[0], columns, self.source, f"{name}.")
-                made = self._nested(inner[0], parts, columns, rows)
-                column = tuple(
-                    old if new is None else new for old, new in zip(values, made, strict=True)
-                )
-        return _fitted(column, allowed, f"Column {describe(name)}", filling.place, self.locate)
+        subject = f"Column {describe(name)}"
+        if len(inner) != 1 or any(map(_takes_mappings, set(allowed.classes) - set(inner))):
+            return _fitted(column, allowed, subject, filling.place, self.locate)
+        values = tuple(column)
+        rows = [at for at, value in enumerate(values) if isinstance(value, Mapping)]
+        rest = sorted(set(range(self.size)).difference(rows))
+        kept = _fitted(take(values, rest), allowed, subject, filling.place, self._only(rest).locate)
+        values = _placed(kept, rest, values)
+        if not rows:
+            return values
+        opened = {
+            f"{name}.{key}": one for key, one in transposed(tuple(take(values, rows))).items()
+        }
+        some = evolve(self._only(rows, filling), columns=opened)
+        return _placed(some.records(inner[0], f"{name}.", cls), rows, values)
 
-    def _nested(
-        self, cls: type, parts: Iterable[Filling], columns: Mapping[str, Column], rows: list[int]
-    ) -> tuple[object, ...]:
-        """Make records in these rows, which are all that `columns` has, and `None` in the rest."""
-        some = _Rows(columns, len(rows), self.source, lambda row: self.locate(rows[row]))
-        made = dict(zip(rows, some.records(cls, some.filled(parts)), strict=True))
-        return tuple(map(made.get, range(self.size)))
+
+def _put(cells: dict[Any, object], key: Path, value: object) -> None:
+    """Set a value at a path, unless one is there. Mappings on the way are copied, not changed."""
+    if len(key) == 1:
+        cells.setdefault(key[0], value)
+    elif isinstance(inner := cells.get(key[0], {}), Mapping):
+        cells[key[0]] = copied = dict(inner)
+        _put(copied, key[1:], value)
+
+
+def _placed(
+    new: Iterable[object], rows: Sequence[int], old: Iterable[object]
+) -> tuple[object, ...]:
+    """Put new values in these rows of a column."""
+    changes = dict(zip(rows, new, strict=True))
+    return tuple(changes.get(at, one) for at, one in enumerate(old))
 
 
 def _is_present(value: object) -> bool:
@@ -202,22 +224,6 @@ def _fitted(column: Column, allowed: Allowed, subject: str, owner: str, locate: 
         f"{subject} holds {describe(value)} in {locate(row)}, but {owner} is {allowed}."
         " Correct the value, or widen the type."
     )
-
-
-def _is_passive(cls: type) -> bool:
-    """Say whether making a record only stores its fields, so that it can wait until asked for."""
-    if hasattr(cls, "__attrs_init__") or any(
-        hasattr(cls, hook)
-        for hook in ("__post_init__", "__attrs_post_init__", "__attrs_pre_init__")
-    ):
-        return False
-    if attrs.has(cls) and any(field.converter or field.validator for field in attrs.fields(cls)):
-        return False
-    # Code that attrs, dataclasses or namedtuple generated has no file, and a user's own has.
-    maker = cls.__new__ if issubclass(cls, tuple) else inspect.getattr_static(cls, "__init__")
-    filename = getattr(getattr(maker, "__code__", None), "co_filename", "")
-    is_dataclass_own = getattr(getattr(cls, "__dataclass_params__", None), "init", True)
-    return is_dataclass_own and filename.startswith(("<string>", "<attrs generated"))
 
 
 _CLASS_OF_DTYPE: Final = {
