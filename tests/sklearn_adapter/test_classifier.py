@@ -1,17 +1,25 @@
 import pickle
 import subprocess
 import sys
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from sklearn import config_context
+from joblib import parallel_config
+from sklearn import clone, config_context
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_classification
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, VotingClassifier
-from sklearn.exceptions import NotFittedError
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
+from sklearn.exceptions import InconsistentVersionWarning, NotFittedError
 from sklearn.metrics import recall_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -35,6 +43,7 @@ def days(size=240):
 
 
 X, Y = days()
+RELEASES = Path(__file__).parents[1] / "releases"
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +140,7 @@ def test_a_random_state_gives_the_seed():
 def test_its_defaults_are_those_of_learn():
     defaults = TreeClassifier().get_params()
     defaults["seed"] = defaults.pop("random_state")
-    assert defaults.pop("proba") == "counts"
+    assert defaults.pop("proba") == "votes"
     assert defaults.items() <= ft.learn.__kwdefaults__.items()
 
 
@@ -203,7 +212,7 @@ def test_a_share_for_min_leaf_is_pointed_out():
     ],
     ids=["bagging", "soft voting"],
 )
-def test_shares_of_votes_give_an_ensemble_the_recall_of_class_weights(together):
+def test_class_weights_give_an_ensemble_the_recall_that_scikit_learns_tree_does(together):
     draw = np.random.default_rng(0)
     cells = draw.random((3000, 3))
     labels = draw.random(3000) < np.where(cells[:, 0] > 0.8, 0.2, 0.0125)
@@ -214,8 +223,65 @@ def test_shares_of_votes_give_an_ensemble_the_recall_of_class_weights(together):
 
     options = {"class_weight": "balanced", "max_depth": 2}
     theirs = recall(DecisionTreeClassifier(**options, random_state=0))
-    assert recall(TreeClassifier(**options, proba="votes")) > theirs - 0.05 > 0.5
-    assert recall(TreeClassifier(**options)) < 0.1
+    assert recall(TreeClassifier(**options)) > theirs - 0.05 > 0.5
+    assert recall(TreeClassifier(**options, proba="counts")) < 0.1
+
+
+ENSEMBLES = {
+    "alone": lambda tree: tree,
+    "bagging": lambda tree: BaggingClassifier(tree, n_estimators=2, random_state=0),
+    "voting": lambda tree: VotingClassifier([("a", make_pipeline(tree))], voting="soft"),
+    "nested": lambda tree: ENSEMBLES["voting"](ENSEMBLES["bagging"](tree)),
+    "stacking": lambda tree: StackingClassifier([("a", tree)], cv=2),
+    "boosting": lambda tree: AdaBoostClassifier(tree, n_estimators=1, random_state=0),
+}
+STEPS = np.arange(2).repeat(30)
+
+
+@pytest.mark.parametrize("together", ENSEMBLES)
+@pytest.mark.parametrize("labels", [(1, 2), (0, 1), ("no", "yes")], ids=str)
+@pytest.mark.filterwarnings("ignore:.*repeats the label")
+def test_monotone_means_the_same_label_in_an_ensemble(together, labels):
+    # The first label grows more likely with the feature, so only a rule that says so lets it split.
+    for way in (labels[0], "down"):
+        model = ENSEMBLES[together](TreeClassifier(monotone={0: way}))
+        model.fit(STEPS[:, None], np.array(labels)[1 - STEPS])
+        assert tuple(model.predict([[1], [0]])) == labels
+
+
+@pytest.mark.filterwarnings("ignore::foldtree.FoldtreeWarning")  # The data run against the rule.
+@pytest.mark.parametrize("way", [2, "up"])
+def test_monotone_binds_in_an_ensemble(way):
+    model = ENSEMBLES["voting"](TreeClassifier(monotone={0: way})).fit(STEPS[:, None], 2 - STEPS)
+    assert model.predict_proba([[0], [1]]).tolist() == [[0.5, 0.5]] * 2
+
+
+@pytest.mark.filterwarnings("ignore:.*repeats the label")
+def test_a_label_that_may_have_been_renumbered_is_refused():
+    def voting(way):
+        return VotingClassifier(
+            [(name, TreeClassifier(monotone={0: way})) for name in "ab"], n_jobs=2
+        )
+
+    with parallel_config("threading"):
+        assert voting("down").fit(STEPS[:, None], 2 - STEPS).predict([[1]]) == 1
+        with pytest.raises(ft.DataError, match="hides the labels"):
+            voting(1).fit(STEPS[:, None], 2 - STEPS)
+    with pytest.raises(ft.DataError, match="For two labels"):
+        TreeClassifier(monotone={0: "up"}).fit([[0], [1], [2]], [0, 1, 2])
+    for tree in (TreeClassifier, DecisionTreeClassifier):
+        with pytest.raises(ValueError, match="class_weight"):
+            ENSEMBLES["bagging"](tree(class_weight={1: 1, 2: 5})).fit(STEPS[:, None], 2 - STEPS)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_pickle_with_the_parameter_engine_is_cloned_and_refitted(release):
+    stored = pickle.loads((RELEASES / release / "values.pickle").read_bytes())
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        old = pickle.loads(stored["classifier"])
+    assert "engine" in vars(old) and "engine" not in old.get_params()
+    assert clone(old).fit(X, Y).tree_ == old.fit(X, Y).tree_
+    assert old.tree_ == TreeClassifier(max_depth=2).fit(X, Y).tree_
 
 
 def test_class_weight_may_name_a_label_that_a_bootstrap_or_a_fold_lacks():
@@ -227,9 +293,9 @@ def test_class_weight_may_name_a_label_that_a_bootstrap_or_a_fold_lacks():
         TreeClassifier(class_weight={"wallk": 2}).fit(X, Y)
 
 
-def test_class_weights_steer_predict_and_leave_the_probabilities_true():
+def test_class_weights_steer_predict_and_can_leave_the_probabilities_true():
     cells, labels = [[0]] * 90 + [[1]] * 10, ["a"] * 96 + ["b"] * 4
-    fitted = TreeClassifier(class_weight="balanced").fit(cells, labels)
+    fitted = TreeClassifier(class_weight="balanced", proba="counts").fit(cells, labels)
     assert fitted.predict([[1]]).tolist() == ["b"]
     assert fitted.predict_proba([[1]]).tolist() == [[0.6, 0.4]]
     shares = fitted.set_params(proba="votes").predict_proba([[1]])

@@ -1,6 +1,7 @@
 """A converted tree answers as scikit-learn does, on every row."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -89,8 +90,8 @@ def test_missing_values_go_its_way_even_if_training_had_none():
 
 @pytest.mark.parametrize("weights", ["balanced", {"c": 7.3, "b": 0.4}])
 def test_class_weights_become_votes_and_the_counts_stay_true(weights):
-    model = DecisionTreeClassifier(class_weight=weights, max_depth=4).fit(NUMBERS, Y)
-    tree = check(model, NUMBERS)
+    model = DecisionTreeClassifier(class_weight=weights, max_depth=4, random_state=0)
+    tree = check(model.fit(NUMBERS, Y), NUMBERS)
     counted = ft.recount(tree, ft.from_frame(NUMBERS.assign(y=Y), label="y"))
     assert [one.counts for one in ft.leaves(tree)] == [one.counts for one in ft.leaves(counted)]
     assert tree.votes != tree.counts
@@ -223,3 +224,54 @@ def test_a_split_that_sets_missing_apart_reads_so():
         "x0 is not missing → a (2 of 2)",
         "x0 is missing → b (1 of 1)",
     ]
+
+
+native = pytest.mark.skipif(
+    "categorical_features" not in DecisionTreeClassifier().get_params(),
+    reason="Trees split on categories from scikit-learn 1.10.",
+)
+
+
+@native
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ExtraTreeClassifier])
+@pytest.mark.parametrize("chosen", [["town", "shop", "plan", "member"], "from_dtype"], ids=str)
+def test_native_categorical_splits(kind, chosen):
+    types = {"town": "category", "shop": pd.CategoricalDtype([40, 7, 12]), "plan": "category"}
+    frame = X.astype(types) if chosen == "from_dtype" else X
+    model = kind(categorical_features=chosen, random_state=0).fit(frame, Y == "a")
+    tree = check(model, frame)
+    assert {one.feature for one in conditions_in(tree) if type(one) is ft.OneOf} >= set(types)
+    check(model, frame.assign(shop=np.nan))
+
+
+@native
+def test_native_categories_with_none_for_missing():
+    def fit(*cells):
+        frame = pd.DataFrame({"x": pd.Series(cells, dtype=object)})
+        return DecisionTreeClassifier(categorical_features=[0]).fit(frame, [0, 0, 1]), frame
+
+    check(*fit("a", "b", None))
+    with pytest.raises(ft.DataError, match="None from NaN"):
+        from_sklearn(fit("a", math.nan, None)[0])
+
+
+@native
+def test_native_categories_of_a_one_hot_column_are_refused():
+    steps = OneHotEncoder(sparse_output=False), DecisionTreeClassifier(categorical_features=[0, 1])
+    with pytest.raises(ft.DataError, match="Node 0"):
+        from_sklearn(fitted(*steps))
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("threshold", -math.inf), ("threshold", math.nan), ("split_kind", 3), ("slope", 1)],
+)
+def test_a_node_of_an_unknown_kind_is_refused(field, value):
+    model = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    own = model.tree_.__getstate__()["nodes"]
+    names = [name for name in own.dtype.names if own[name].ndim == 1 and name != field]
+    nodes = np.rec.fromarrays([*(own[one] for one in names), [value] * 3], names=[*names, field])
+    public = {name: getattr(model.tree_, name) for name in dir(model.tree_) if name[0] != "_"}
+    model.tree_ = SimpleNamespace(**public, __getstate__=lambda: {"nodes": nodes})
+    with pytest.raises(ft.DataError, match="Node 0 of the tree"):
+        from_sklearn(model)

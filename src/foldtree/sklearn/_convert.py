@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -29,7 +29,7 @@ _Table: TypeAlias = NDArray[np.float64]
 
 @frozen(eq=False)
 class _Encoding:
-    """A feature under a one-hot encoder. `None` among its categories is the missing value."""
+    """A feature of categories. `None` among its categories is the missing value."""
 
     feature: str
     categories: frozenset[Value | None]
@@ -37,11 +37,29 @@ class _Encoding:
 
 @frozen
 class _Indicator:
-    """A column that is 1 for some categories."""
+    """A column that is 1 for some categories, or a question that sends them right."""
 
     encoding: _Encoding
     lit: frozenset[Value | None]
 
+
+class _Threshold(NamedTuple):
+    """A question about a number."""
+
+    feature: str
+    at_most: float
+    is_missing_low: bool
+
+
+_NUMERIC: Final = 0
+_CATEGORICAL: Final = (1, 2)
+"""The values of a node's `split_kind`: a set of categories, or a hash of them."""
+
+_NODE_FIELDS: Final = frozenset(
+    {"left_child", "right_child", "feature", "threshold", "missing_go_to_left", "impurity"}
+    | {"n_node_samples", "weighted_n_node_samples", "split_kind", "left_cat_bitset"}
+)
+"""All that a node holds up to scikit-learn 1.10. Another field might change where rows go."""
 
 _Input: TypeAlias = str | _Indicator
 """A column that a step is given: an original one, by its name, or an indicator."""
@@ -72,21 +90,18 @@ def from_sklearn(model: object) -> Tree[Row, Hashable]:
     votes = _tidied(shares * nodes.weighted_n_node_samples[:, None])
     counts = _true_counts(fitted, votes)
     low, high = nodes.children_left.tolist(), nodes.children_right.tolist()
-    asked = list(
-        zip(nodes.feature, nodes.threshold.tolist(), nodes.missing_go_to_left, strict=True)
-    )
+    asked = _questions(fitted, inputs)
 
     def expand(
         seed: tuple[int, _Left],
     ) -> tuple[tuple[int, list[Condition]], list[tuple[int, _Left]]]:
         at, left = seed
-        if low[at] < 0:
+        if at not in asked:
             return (at, []), []
-        column, threshold, is_missing_low = inputs[asked[at][0]], *asked[at][1:]
-        if isinstance(column, str):
-            sides = _by_threshold(column, threshold, bool(is_missing_low), left)
+        if isinstance(question := asked[at], _Threshold):
+            sides = _by_threshold(question, left)
         else:
-            sides = _by_indicator(column, left)
+            sides = _by_indicator(question, left)
         order, below = value_order([one for one, _ in sides]), (low[at], high[at])
         return (at, [sides[one][0] for one in order]), [
             (below[one], sides[one][1]) for one in order
@@ -119,9 +134,76 @@ def _check_tree(fitted: _Estimator) -> None:
         raise DataError(f"The tree has {fitted.n_outputs_} targets. Fit one tree for each.")
 
 
-def _by_threshold(
-    feature: str, threshold: float, is_missing_low: bool, left: _Left
-) -> list[tuple[Condition, _Left]]:
+def _questions(fitted: _Estimator, inputs: list[_Input]) -> dict[int, _Threshold | _Indicator]:
+    """Say what each inner node asks of the original columns, or refuse a node of unknown kind."""
+    nodes = fitted.tree_.__getstate__()["nodes"]
+    fields, codes = set(nodes.dtype.names), _native_codes(fitted, inputs)
+    questions: dict[int, _Threshold | _Indicator] = {}
+    for at in np.flatnonzero(nodes["left_child"] >= 0).tolist():
+        node = nodes[at]
+        column, threshold = inputs[node["feature"]], float(node["threshold"])
+        kind = node["split_kind"] if "split_kind" in fields else _NUMERIC
+        is_numeric = kind == _NUMERIC and node["feature"] not in codes and threshold > -math.inf
+        if kind in _CATEGORICAL and node["feature"] in codes:
+            encoding, coded = codes[node["feature"]]
+            goes_right = _goes_right(fitted.tree_, at, [code for _, code in coded])
+            sides = {(value, side) for (value, _), side in zip(coded, goes_right, strict=True)}
+            if len(sides) > len(encoding.categories):
+                raise _none_from_nan(encoding)
+            questions[at] = _Indicator(encoding, frozenset(one for one, side in sides if side))
+        elif is_numeric and isinstance(column, str):
+            questions[at] = _Threshold(column, threshold, bool(node["missing_go_to_left"]))
+        elif is_numeric and isinstance(column, _Indicator) and 0 <= threshold < 1:
+            questions[at] = column
+        if at not in questions or not fields <= _NODE_FIELDS:
+            raise DataError(
+                f"Node {at} of the tree asks a kind of question that from_sklearn doesn't know."
+                " Fit the tree on numbers and on categories that are encoded only once, or learn"
+                " one with TreeClassifier."
+            )
+    return questions
+
+
+def _native_codes(
+    fitted: _Estimator, inputs: list[_Input]
+) -> dict[int, tuple[_Encoding, list[tuple[Value | None, float]]]]:
+    """Give the code of each category, in the columns that the tree itself takes as categories."""
+    if (encoder := getattr(fitted, "_categorical_encoder", None)) is None:
+        return {}
+    found = {}
+    columns = np.flatnonzero(fitted.is_categorical_).tolist()
+    for at, given in zip(columns, encoder.categories_, strict=True):
+        if isinstance(feature := inputs[at], str):
+            values = unify(given, f"feature {describe(feature)}", "Convert the column.")[1]
+            # NaN is its own code, and `None` is a category like any other.
+            codes = [math.nan if one != one else code for code, one in enumerate(given)]
+            coded = list(zip(values, codes, strict=True)) + [(None, math.nan)] * (
+                None not in values
+            )
+            found[at] = _Encoding(feature, frozenset(value for value, _ in coded)), coded
+    return found
+
+
+def _goes_right(tree: _Estimator, at: int, codes: Sequence[float]) -> list[bool]:
+    """Have scikit-learn itself send values through one node, in a tree of that node alone."""
+    cls, arguments, state = tree.__reduce__()
+    three = state["nodes"][[at, at, at]]
+    three["left_child"], three["right_child"] = (1, -1, -1), (2, -1, -1)
+    stump = cls(*arguments)
+    stump.__setstate__(state | {"node_count": 3, "nodes": three, "values": state["values"][:3]})
+    cells = np.broadcast_to(np.array(codes, np.float32)[:, None], (len(codes), tree.n_features))
+    return [leaf == 2 for leaf in stump.apply(cells).tolist()]
+
+
+def _none_from_nan(encoding: _Encoding) -> DataError:
+    return DataError(
+        f"The tree tells None from NaN in {describe(encoding.feature)}, and here both are"
+        " missing. Spell missing values one way, and fit it again."
+    )
+
+
+def _by_threshold(question: _Threshold, left: _Left) -> list[tuple[Condition, _Left]]:
+    feature, threshold, is_missing_low = question
     has_missing, without = left.get(feature) is None, {**left, feature: frozenset()}
     if threshold == math.inf:
         return [(Between(feature, None, None), without), (IsMissing(feature), left)]
@@ -153,10 +235,7 @@ def _by_indicator(column: _Indicator, left: _Left) -> list[tuple[Condition, _Lef
     sides: list[tuple[Condition, _Left]] = []
     for part in (categories - column.lit, categories & column.lit):
         if not part:
-            raise DataError(
-                f"The tree tells None from NaN in {describe(encoding.feature)}, and here both are"
-                " missing. Spell missing values one way, and fit it again."
-            )
+            raise _none_from_nan(encoding)
         values = in_order(one for one in part if one is not None)
         listed = OneOf(encoding.feature, values, None in part)
         sides.append((listed if values else IsMissing(listed.feature), {**left, encoding: part}))

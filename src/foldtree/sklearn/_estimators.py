@@ -33,11 +33,12 @@ from foldtree._core.tree import Node, RegressionTree, Tree, nodes
 from foldtree._data.arrays import from_array
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
 from foldtree._data.frames import Frame
-from foldtree._grow.options import Engine, Names
+from foldtree._grow.options import Names
 from foldtree._inspect.importances import importances
 from foldtree._learn.learn import learn
 from foldtree._predict.assignment import Assignment, assign_columns
 from foldtree._targets.labels import ClassWeight
+from foldtree.sklearn._ensembles import check_class_weights, rising_label
 from foldtree.sklearn._inputs import (
     Grid,
     by_name,
@@ -182,8 +183,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
     """A small tree from `learn`. It takes text columns and missing values as they are.
 
     The parameters are those of `learn`, with `random_state` for its `seed`. Those that name
-    columns take positions too. The columns of an array are named x0, x1 and so on. With
-    `proba="votes"`, `predict_proba` follows `class_weight`, as scikit-learn's own trees do.
+    columns take positions too. The columns of an array are named x0, x1 and so on. With two labels,
+    `monotone` also takes "up" or "down", for the chance of the second. `predict_proba` follows
+    `class_weight`, as scikit-learn's own trees do, unless `proba="counts"`.
 
     Attributes:
         tree_: The immutable tree, for every other function of foldtree.
@@ -217,9 +219,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
         group: str | int | None = None,
         monotone: ByColumn[Hashable] = None,
         ordered: ByColumn[Iterable[object]] = None,
-        proba: Literal["counts", "votes"] = "counts",
+        proba: Literal["counts", "votes"] = "votes",
         random_state: int | np.random.RandomState | None = 0,
-        engine: Engine = "auto",
     ) -> None:
         self.max_leaves = max_leaves
         self.max_depth = max_depth
@@ -233,7 +234,6 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
         self.ordered = ordered
         self.proba = proba
         self.random_state = random_state
-        self.engine = engine
 
     def predict(self, X: Cells) -> NDArray[np.generic]:
         """Give each row's `best_guess`, so an unseen or a missing value never raises."""
@@ -244,7 +244,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
     def predict_proba(self, X: Cells) -> NDArray[np.float64]:
         """Give each class's share of the training samples that went where the row does.
 
-        By default these are the true shares, which `class_weight` leaves as they are.
+        The samples count by their class weights. With `proba="counts"`, these are the true shares.
         """
         ends, place = self._assigned(X).ends, self._places()
         shares = np.zeros((len(found := list(nodes(self.tree_))), len(place)))
@@ -261,18 +261,21 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[Tree[Row, Hashable]]):  # t
 
     def _learn(self, table: Columns, options: _Shared) -> Tree[Row, Hashable]:
         samples: Dataset[Row, Hashable] = dataset_of(table)
-        monotone = keyed_by_name("monotone", self.monotone, self._names) or None
+        classes = list(from_array(self.classes_))
+        # Bagging leaves rows out by giving them no weight, and may so leave out a whole label.
+        kept = table.labels if table.weights is None else compress(table.labels, table.weights)
+        lacking = set(classes).difference(kept)
+        given = keyed_by_name("monotone", self.monotone, self._names)
+        rising = {name: rising_label(way, classes) for name, way in given.items()}
         weights = self.class_weight
-        if isinstance(weights, Mapping) and table.weights is not None:
-            # Bagging leaves rows out by giving them no weight, and may so leave out a whole label.
-            lacking = set(table.labels).difference(compress(table.labels, table.weights))
+        if isinstance(weights, Mapping):
+            check_class_weights(weights, classes)
             weights = {label: one for label, one in weights.items() if label not in lacking}
         return learn(
             samples,
             class_weight=weights,
-            engine=self.engine,
             objective=self.objective,
-            monotone=monotone,
+            monotone={name: one for name, one in rising.items() if one not in lacking} or None,
             **options,
         )
 
