@@ -4,6 +4,7 @@ from ._core.conditions import (
     Between as Between,
     Condition as Condition,
     IsMissing as IsMissing,
+    NoneOf as NoneOf,
     OneOf as OneOf,
 )
 from ._core.counts import Counts as Counts
@@ -13,7 +14,7 @@ from ._core.errors import (
     FoldtreeWarning as FoldtreeWarning,
     ModelError as ModelError,
 )
-from ._core.flow import flow as flow
+from ._core.flow import Flow as Flow, flow as flow
 from ._core.results import (
     Missing as Missing,
     Predicted as Predicted,

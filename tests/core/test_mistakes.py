@@ -52,8 +52,9 @@ def test_a_lone_category_is_not_its_letters():
     assert ft.OneOf("outlook", "sunny").values == ("sunny",)
 
 
-def test_a_split_with_no_branches_has_a_depth():
-    assert ft.depth(ft.Split("x", (), TREE.label, TREE.counts, TREE.votes)) == 1
+def test_a_split_with_no_branches_is_refused():
+    with pytest.raises(ft.DataError, match="no branches"):
+        ft.Split("x", (), TREE.label, TREE.counts, TREE.votes)
 
 
 def test_an_alias_does_not_move_a_member_in_label_order():

@@ -24,7 +24,7 @@ def test_a_tree_is_read_back_from_its_repr_or_pickle(tree):
 def test_trees_that_differ_anywhere_are_unequal():
     tree = ft.build(ft.golf())
     other = ft.Counts({True: 1})
-    changes = {"feature": "x", "label": False, "counts": other, "votes": other}
+    changes = {"overridden": True, "label": False, "counts": other, "votes": other}
     changed = [attrs.evolve(tree, **{name: value}) for name, value in changes.items()]
     changed += [
         attrs.evolve(tree, branches=part) for part in (tree.branches[:2], tree.branches[::-1])

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 
@@ -41,8 +43,10 @@ def test_a_new_label_is_counted():
 
 def test_a_tree_with_an_empty_leaf_still_works():
     tree = ft.recount(TREE, column([1], "a"))
-    assert ft.explain(ft.predict(tree, {"x": 3})) == "b (0 of 0), because x > 2."
-    assert ft.predict_many(tree, [{"x": 3}]).probabilities("b").tolist() == [0]
+    assert ft.explain(ft.predict(tree, {"x": 3})) == "b, because x > 2."
+    assert ft.predict_many(tree, [{"x": 3}]).probabilities("b").tolist() == pytest.approx(
+        [math.nan], nan_ok=True
+    )
     assert ft.evaluate(tree, column([1, 3], "ab")).accuracy == 1
     assert ft.audit(tree, column([1, 3], "ab")).leaves[1].training_share == 0
     assert ft.from_json(ft.to_json(tree)) == tree == ft.simplify(tree)

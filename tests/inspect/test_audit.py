@@ -52,7 +52,7 @@ def test_a_hit_rate_stands_beside_that_of_training():
     tree = ft.recount(tree, column([1, 1], "ab", [7, 3]))
     lines = str(ft.audit(ft.relabel(tree, costs={("b", "a"): 5}), column([1, 2], "bb")))
     assert "100% (21% to 100%)          30%  b (3 of 10, by weights or costs)" in lines
-    assert "100% (21% to 100%)            -  b (0 of 0)" in lines
+    assert "100% (21% to 100%)            -  b  " in lines
 
 
 @pytest.mark.parametrize("size", [200, 20_000])

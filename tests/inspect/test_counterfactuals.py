@@ -4,6 +4,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import product
 
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
@@ -96,7 +97,7 @@ def test_a_record_that_has_the_label_needs_no_change():
     ("trained", "value", "nearest"),
     [
         ((1.0, 2.5), 0.5, math.nextafter(1.7, 2)),
-        ((1.0, 2.5), 0, 2),
+        ((1.0, 2.5), 0, math.nextafter(1.7, 2)),
         ((10, 20), 3.0, 16),
         ((Decimal(10), Decimal(20)), Decimal("9.50"), Decimal("15.01")),
         ((date(2025, 1, 1), date(2025, 2, 1)), datetime(2024, 1, 1), date(2025, 1, 2)),
@@ -119,6 +120,25 @@ def test_a_nested_record_can_be_fixed_whole():
     assert not ft.counterfactuals(tree, {"route": {"km": 1}}, label="b", fixed="route")
 
 
+def test_a_frame_of_one_row_is_refused():
+    with pytest.raises(ft.DataError, match="one record, not a frame"):
+        ft.counterfactuals(LOANS, pd.DataFrame([{"income": 20, "age": 20}]), label="approve")
+
+
+@pytest.mark.parametrize(
+    ("condition", "value", "nearest"),
+    [
+        (ft.Between("x", at_least=18), 3, 18),
+        (ft.Between("x", below=18), 30, 17),
+        (ft.Between("x", below=Decimal("2.50")), Decimal(3), Decimal("2.49")),
+        (ft.NoneOf("x", ["a", "other"]), "a", "other 1"),
+    ],
+)
+def test_the_nearest_value_in_a_written_condition(condition, value, nearest):
+    tree = ft.Split("x", [ft.Branch(condition, ft.Leaf("b"))], "a")
+    assert ft.counterfactuals(tree, {"x": value}, label="b")[0].example["x"] == nearest
+
+
 def test_a_very_deep_tree():
     assert len(ft.counterfactuals(chain(3000), {"x": 0}, label="b")) == 1500
 
@@ -128,6 +148,7 @@ def test_a_very_deep_tree():
     [
         ({"label": "Approve"}, "not a label"),
         ({"fixed": ["Age"]}, "Did you mean 'age'"),
+        ({"within": [ft.Between("aeg", 18)]}, "within names 'aeg'.*Did you mean 'age'"),
         ({"fixed": None}, "names of features"),
         ({"within": {"age": 30}}, "takes conditions"),
         ({"within": [ft.Between("age", date.min, None)]}, "can't be compared"),

@@ -19,8 +19,8 @@ GOLF = ft.to_json(ft.build(ft.golf()))
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("golf", '"version": 1', '"version": 999', "version 999.*reads up to version 2. Upgrade"),
-        ("golf", '"version": 1', '"version": 3, "forest": []', "version 3"),
+        ("golf", '"version": 1', '"version": 999', "version 999.*reads up to version 3. Upgrade"),
+        ("golf", '"version": 1', '"version": 4, "forest": []', "version 4"),
         ("golf", '"version": 1', '"version": true', "True for its version"),
         ("golf", '"classification"', '"regression"', "task 'regression'"),
         ("golf", '"foldtree"', '"other"', "not a foldtree model"),

@@ -96,7 +96,7 @@ def test_a_leaf_can_be_overridden_in_the_file():
         ("more_kinds", '"PT172800S"', '"2 days"', "as 'PT5400S' is"),
         ("more_kinds", '"PT172800S"', f'"PT{"9" * 30}S"', "not a value of the kind 'timedelta'"),
         ("more_kinds", '0001"', '001"', "not a value of the kind 'uuid'"),
-        ("overridden", '"branches"', '"overridden": true, "branches"', "only a leaf"),
+        ("overridden", '"branches"', '"overridden": true, "branches"', '"version": 3'),
         ("regression", '"version": 2', '"version": 1', "version 1 has only 'classification'"),
         ("regression", '"regression"', '"ranking"', "task 'ranking'"),
         ("regression", '"weight": 2', '"weight": 3', r"line 11 .*weights of its branches"),

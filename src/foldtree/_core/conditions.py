@@ -8,7 +8,7 @@ from decimal import Context, FloatOperation, localcontext
 from enum import Enum
 from typing import Any, TypeAlias, assert_never, final
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from foldtree._core.display import either, show_name, show_value
 from foldtree._core.errors import DataError, describe
@@ -19,7 +19,7 @@ from foldtree._core.values import Bound, Value, kind_of, plain
 def _as_tuple(values: Iterable[Value]) -> tuple[Value, ...]:
     """A lone text is one value, not its letters."""
     if not hasattr(values, "__iter__"):
-        raise DataError(f"OneOf takes a tuple of values, not {describe(values)}.")
+        raise DataError(f"OneOf and NoneOf take a tuple of values, not {describe(values)}.")
     return (values,) if isinstance(values, str) else tuple(values)
 
 
@@ -58,25 +58,69 @@ class OneOf:
 
 @public
 @final
-@frozen
+@frozen(repr=False)
 class Between:
     """The feature is over `above` and no more than `at_most`, or is missing if `missing`.
 
-    A bound of `None` is open.
+    `at_least` may take the place of `above`, and `below` that of `at_most`. An end with no bound
+    is open.
 
-    >>> print(ft.Between("age", 30, 45))
-    30 < age ≤ 45
+    >>> print(ft.Between("age", 30, 45), ft.Between("age", below=18), sep="; ")
+    30 < age ≤ 45; age < 18
     """
 
     feature: str
-    above: Bound | None
-    at_most: Bound | None
+    above: Bound | None = None
+    at_most: Bound | None = None
     missing: bool = False
+    at_least: Bound | None = field(default=None, kw_only=True)
+    below: Bound | None = field(default=None, kw_only=True)
+
+    holds = _holds
+
+    def __attrs_post_init__(self) -> None:
+        has_two_starts = self.at_least is not None and self.above is not None
+        if has_two_starts or (self.below is not None and self.at_most is not None):
+            raise DataError(f"{self!r} has two bounds at one end. Give only one of them.")
+
+    def __str__(self) -> str:
+        return _range(self, show_name(self.feature))
+
+    def __repr__(self) -> str:
+        return _without_unused(self, "at_least", "below")
+
+
+@public
+@final
+@frozen(repr=False)
+class NoneOf:
+    """The feature is any other category than `values`, or is missing if `missing`.
+
+    Only a rule or a change has `within`, where one path asks both this and a range of a feature.
+
+    >>> print(ft.NoneOf("outlook", ("rainy", "sunny")))
+    outlook is anything but rainy or sunny
+    """
+
+    feature: str
+    values: tuple[Value, ...] = field(converter=_as_tuple)
+    missing: bool = False
+    within: Between | None = field(default=None, kw_only=True)
 
     holds = _holds
 
     def __str__(self) -> str:
-        return _range(self, show_name(self.feature))
+        return f"{show_name(self.feature)} is {answer(self)}"
+
+    def __repr__(self) -> str:
+        return _without_unused(self, "within")
+
+
+def _without_unused(condition: Between | NoneOf, *rare: str) -> str:
+    """Write a repr that leaves out the rarely used fields where they are `None`."""
+    fields = asdict(condition, recurse=False).items()
+    shown = [f"{name}={one!r}" for name, one in fields if one is not None or name not in rare]
+    return f"{type(condition).__name__}({', '.join(shown)})"
 
 
 @public
@@ -97,10 +141,31 @@ class IsMissing:
         return f"{show_name(self.feature)} is missing"
 
 
-Condition: TypeAlias = OneOf | Between | IsMissing
+Condition: TypeAlias = OneOf | NoneOf | Between | IsMissing
 
 Question: TypeAlias = tuple[Condition, ...]
 """The condition of each branch. All are about one feature."""
+
+
+Cut: TypeAlias = tuple[Any, bool]
+"""A place between values: just before a value, or just after it if `True`. Cuts sort in order."""
+
+
+def ends_of(condition: Between) -> tuple[Cut | None, Cut | None]:
+    """Give the cuts where a range starts and ends, or `None` for an open end."""
+    start = None if condition.above is None else (condition.above, True)
+    end = None if condition.at_most is None else (condition.at_most, True)
+    return (
+        start if condition.at_least is None else (condition.at_least, False),
+        end if condition.below is None else (condition.below, False),
+    )
+
+
+def between(feature: str, start: Cut | None, end: Cut | None, missing: bool = False) -> Between:
+    """Give the range from one cut to another."""
+    above, at_least = (None, start[0]) if start and not start[1] else (start and start[0], None)
+    at_most, below = (None, end[0]) if end and not end[1] else (end and end[0], None)
+    return Between(feature, above, at_most, missing, at_least=at_least, below=below)
 
 
 def answer(condition: Condition) -> str:
@@ -112,6 +177,10 @@ def answer(condition: Condition) -> str:
     match condition:
         case OneOf():
             return _alternatives(condition)
+        case NoneOf():
+            where = answer(condition.within) + " and " if condition.within else ""
+            others = f"{where}anything but {either(map(show_value, condition.values))}"
+            return "missing or " * condition.missing + others
         case Between():
             return _range(condition, "").strip().removeprefix("is ")
         case IsMissing():
@@ -126,12 +195,15 @@ def _alternatives(condition: OneOf) -> str:
 
 def _range(condition: Between, name: str) -> str:
     or_missing = " or missing" * condition.missing
-    if condition.at_most is None:
-        if condition.above is None:
+    start, end = ends_of(condition)
+    if end is None:
+        if start is None:
             return f"{name} is anything" if condition.missing else f"{name} is not missing"
-        return f"{name} > {show_value(condition.above)}{or_missing}"
-    lower = "" if condition.above is None else f"{show_value(condition.above)} < "
-    return f"{lower}{name or '…' * bool(lower)} ≤ {show_value(condition.at_most)}{or_missing}"
+        return f"{name} {'≥>'[start[1]]} {show_value(start[0])}{or_missing}"
+    if start == (end[0], False) and end[1]:
+        return f"{name} is {show_value(end[0])}{or_missing}"
+    lower = f"{show_value(start[0])} {'≤<'[start[1]]} " if start else ""
+    return f"{lower}{name or '…' * bool(lower)} {'<≤'[end[1]]} {show_value(end[0])}{or_missing}"
 
 
 def takes_missing(condition: Condition) -> bool:
@@ -146,15 +218,23 @@ def holds(condition: Condition, value: Any) -> bool:
     if isinstance(condition, Between):
         value = value.value if isinstance(value, Enum) else value
         try:
-            return (condition.above is None or value > condition.above) and (
-                condition.at_most is None or value <= condition.at_most
+            return (
+                (condition.above is None or value > condition.above)
+                and (condition.at_most is None or value <= condition.at_most)
+                and (condition.at_least is None or value >= condition.at_least)
+                and (condition.below is None or value < condition.below)
             )
         except FloatOperation:  # A float and a Decimal compare exactly, whatever is trapped.
             with localcontext(Context(traps=[])):
                 return holds(condition, value)
         except (TypeError, ArithmeticError):
             return (day := day_of(value)) is not None and holds(condition, day)
-    return isinstance(condition, OneOf) and any(same(value, one) for one in condition.values)
+    if isinstance(condition, IsMissing):
+        return False
+    is_listed = any(same(value, one) for one in condition.values)
+    if isinstance(condition, OneOf):
+        return is_listed
+    return not is_listed and (condition.within is None or holds(condition.within, value))
 
 
 def same(value: object, category: object) -> bool:
@@ -181,9 +261,12 @@ def first_taker(conditions: Sequence[Condition], value: object) -> int | None:
     return None
 
 
-def router(conditions: Sequence[Condition]) -> Callable[[object], int | None]:
+_Router: TypeAlias = Callable[[object], int | None]
+
+
+def router(conditions: Sequence[Condition]) -> _Router:
     """Give `first_taker` for these conditions, in constant time where they list categories."""
-    if any(isinstance(condition, Between) for condition in conditions):
+    if any(isinstance(one, Between) or getattr(one, "within", None) for one in conditions):
         return lambda value: first_taker(conditions, value)
     exact: dict[object, int] = {}
     by_member_value: dict[object, int] = {}
@@ -202,4 +285,12 @@ def router(conditions: Sequence[Condition]) -> Callable[[object], int | None]:
             return exact.get(value.value) if kind_of(value.value) else None
         return by_member_value.get(value) if (day := day_of(value)) is None else exact.get(day)
 
+    for position, others in enumerate(conditions):
+        if isinstance(others, NoneOf):
+            return _or_else(route, position, router([OneOf(others.feature, others.values, True)]))
     return route
+
+
+def _or_else(route: _Router, position: int, excluded: _Router) -> _Router:
+    """Send to one position every value that has no other, unless it is excluded."""
+    return lambda value: position if (to := route(value)) is None is excluded(value) else to

@@ -54,7 +54,7 @@ class Counts(Generic[L_co]):
 
     @property
     def probabilities(self) -> Mapping[L_co, float]:
-        """Each label's share of the total. A label with no weight reads as 0."""
+        """Each label's share of the total. Any other label reads as 0, or as NaN with no total."""
         total = self.total
         return _ZeroByDefault((label, weight / total) for label, weight in self.items())
 
@@ -131,7 +131,7 @@ def _pairs(weights: Any) -> list[tuple[Any, object]]:
 @public
 class _ZeroByDefault(dict[L, float]):
     def __missing__(self, label: Hashable) -> float:
-        return 0.0
+        return 0.0 if self else math.nan
 
 
 _set_labels = vars(Counts)["labels"].__set__

@@ -53,9 +53,10 @@ class LabelAnswer(Answer[L_co], Generic[L_co]):
         label, counts = self.label, self.counts
         told = label if probability is None else label_among(counts, probability, probability)
         own, total = counts[told], counts.total
-        support = f"{show_weight(own)} of {show_weight(total)}"
+        support = f"{show_weight(own)} of {show_weight(total)}" if total else ""
         if probability is not None:
-            answer = f"{show_share(own / total if total else 0.0)} {show_value(told)}"
+            share = show_share(own / total) if total else "unknown share of"
+            answer = f"{share} {show_value(told)}"
             return Wording(answer, support, f"{show_value(label)} {OVERRIDDEN}" * self.overridden)
         is_minority = own < lowest_tie(max(counts.weights, default=0.0))
         note = OVERRIDDEN if self.overridden else "by weights or costs" * is_minority
@@ -73,7 +74,7 @@ class LabelAnswer(Answer[L_co], Generic[L_co]):
 
     def doubt(self) -> Mapping[str, object]:
         shares = {str(as_json(label)): one for label, one in self.counts.probabilities.items()}
-        return {"probabilities": shares, "overridden": self.overridden}
+        return {"probabilities": shares or None, "overridden": self.overridden}
 
     def gain(self, parts: Sequence[Self], unit: float, criterion: str) -> float:
         mass = gini_mass if criterion == "gini" else entropy_mass

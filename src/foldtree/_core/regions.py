@@ -1,4 +1,4 @@
-"""The algebra of conditions on one feature: meet, join, cover and an example value.
+"""The algebra of conditions on one feature: meet, join, complement, cover and an example value.
 
 A region is one condition for each of some features, as a rule has. Siblings never overlap.
 """
@@ -8,18 +8,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import MAX_PREC, Context, Decimal
-from enum import Enum
+from enum import Enum, Flag
 from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeAlias
+from uuid import UUID
+
+from attrs import evolve
 
 from foldtree._core.conditions import (
     Between,
     Condition,
     IsMissing,
+    NoneOf,
     OneOf,
+    between,
     day_of,
-    holds,
+    ends_of,
+    router,
     takes_missing,
 )
 from foldtree._core.errors import describe
@@ -39,8 +45,10 @@ def scale_of(value: object) -> str | None:
 def named_by(condition: Condition) -> Sequence[Value]:
     """Give the categories or the bounds that a condition names."""
     if isinstance(condition, Between):
-        return [bound for bound in (condition.above, condition.at_most) if bound is not None]
-    return condition.values if isinstance(condition, OneOf) else ()
+        return [cut[0] for cut in ends_of(condition) if cut]
+    if isinstance(condition, NoneOf) and condition.within:
+        return [*condition.values, *named_by(condition.within)]
+    return () if isinstance(condition, IsMissing) else condition.values
 
 
 def meet(first: Condition, second: Condition) -> Condition | None:
@@ -51,25 +59,47 @@ def meet(first: Condition, second: Condition) -> Condition | None:
     """
     feature, missing = first.feature, takes_missing(first) and takes_missing(second)
     if isinstance(first, Between) and isinstance(second, Between):
-        bounds: list[Any] = [first.above, second.above, first.at_most, second.at_most]
-        above = max((bound for bound in bounds[:2] if bound is not None), default=None)
-        at_most = min((bound for bound in bounds[2:] if bound is not None), default=None)
-        if above is None or at_most is None or above < at_most:
-            return Between(feature, above, at_most, missing)
-    else:
+        (start, end), (other_start, other_end) = ends_of(first), ends_of(second)
+        start = max(start, other_start) if start and other_start else start or other_start
+        end = min(end, other_end) if end and other_end else end or other_end
+        if start is None or end is None or start < end:
+            return between(feature, start, end, missing)
+    elif isinstance(first, OneOf) or isinstance(second, OneOf):
         listed, other = (second, first) if isinstance(second, OneOf) else (first, second)
-        if isinstance(listed, OneOf) and (values := _passing(listed.values, other)):
+        if values := _passing(named_by(listed), other):
             return OneOf(feature, values, missing)
+    elif isinstance(first, IsMissing) or isinstance(second, IsMissing):
+        pass
+    elif others := _others_in_both(first, second):
+        return evolve(others, missing=missing)
     return IsMissing(feature) if missing else None
 
 
-def _passing(values: tuple[Value, ...], condition: Condition) -> list[Value]:
-    # Only between an Enum member and a plain value is a match more than equality.
-    if isinstance(condition, OneOf) and (
-        len({isinstance(one, Enum) for one in (*values[:1], *condition.values[:1])}) < 2
-    ):
-        return list(filter(frozenset(condition.values).__contains__, values))
-    return [value for value in values if holds(condition, value)]
+def _passing(values: Sequence[Value], condition: Condition) -> list[Value]:
+    route = router([condition])
+    return [value for value in values if route(value) is not None]
+
+
+def _others_in_both(*both: NoneOf | Between) -> NoneOf | Between | None:
+    feature = both[0].feature
+    ranges = ((one.within if isinstance(one, NoneOf) else one) or Between(feature) for one in both)
+    if not isinstance(within := meet(*ranges), Between):
+        return None
+    listed = (value for one in both if isinstance(one, NoneOf) for value in one.values)
+    if not (values := in_kind_order(_passing(list(listed), within))):
+        return within
+    if ends_of(within) == ((values[0], False), (values[0], True)):
+        return None
+    bounded = None if is_unbounded(within) else evolve(within, missing=False)
+    return NoneOf(feature, values, within=bounded)
+
+
+def in_kind_order(values: Iterable[Value]) -> list[Value]:
+    """Order the distinct values kind by kind, since two trees need not agree on the kind."""
+    kinds: dict[object, list[Value]] = {}
+    for value in dict.fromkeys(values):
+        kinds.setdefault(scale_of(value) or type(value), []).append(value)
+    return [value for kind in kinds.values() for value in in_order(kind)]
 
 
 def narrowed(region: Region, condition: Condition) -> Region:
@@ -90,38 +120,84 @@ def join(conditions: Sequence[Condition]) -> Condition | None:
     feature, missing = conditions[0].feature, any(map(takes_missing, conditions))
     ranges = [one for one in conditions if isinstance(one, Between)]
     values = [value for one in conditions if isinstance(one, OneOf) for value in one.values]
+    if others := [one for one in conditions if isinstance(one, NoneOf)]:
+        if ranges or others[1:] or (values and others[0].within):
+            return None
+        left = _passing(others[0].values, NoneOf(feature, values))
+        return (
+            evolve(others[0], values=left, missing=missing) if left else anything(feature, missing)
+        )
     if not ranges:
-        return OneOf(feature, in_order(values), missing) if values else IsMissing(feature)
-    # Ranges touch when each inner bound ends one of them and starts another.
-    starts, ends = {one.above for one in ranges}, {one.at_most for one in ranges}
+        return OneOf(feature, in_kind_order(values), missing) if values else IsMissing(feature)
+    # Ranges touch when each inner cut ends one of them and starts another.
+    starts, ends = map(set, zip(*map(ends_of, ranges), strict=True))
     inner = (starts & ends) - {None}
     if values or len(inner) != len(ranges) - 1:
         return None
-    return Between(feature, (starts - inner).pop(), (ends - inner).pop(), missing)
+    return between(feature, (starts - inner).pop(), (ends - inner).pop(), missing)
+
+
+def anything(feature: str, missing: bool = True) -> Between:
+    """Give the condition that every value meets."""
+    return Between(feature, None, None, missing)
+
+
+def complement(question: Sequence[Condition]) -> list[Condition]:
+    """Give disjoint conditions for the values that no branch of a split takes.
+
+    Of bools, and of an Enum's members, no other categories are left once all are listed.
+
+    >>> print(*complement([ft.Between("age", 18, 65)]), sep=", ")
+    age ≤ 18, age > 65, age is missing
+    """
+    feature = question[0].feature
+    rest: list[Condition] = []
+    listed = [value for one in question if isinstance(one, OneOf) for value in one.values]
+    if ranges := ascending(one for one in question if isinstance(one, Between)):
+        cuts = [None, *(cut for one in ranges for cut in ends_of(one)), None]
+        gaps = zip(cuts[::2], cuts[1::2], strict=True)
+        rest += [between(feature, start, end) for start, end in gaps if start != end]
+    elif others := [one for one in question if isinstance(one, NoneOf)] or _closed(feature, listed):
+        left = _passing(others[0].values, NoneOf(feature, listed))
+        rest += [OneOf(feature, left)] if left else []
+    else:
+        rest += [NoneOf(feature, in_kind_order(listed)) if listed else anything(feature, False)]
+    return rest if any(map(takes_missing, question)) else [*rest, IsMissing(feature)]
+
+
+def _closed(feature: str, listed: Sequence[Value]) -> list[OneOf]:
+    """Give all the categories of the kind of some, if there can be no new ones."""
+    cls: Any = type(listed[0]) if len(set(map(type, listed))) == 1 else object
+    if issubclass(cls, Enum) and not issubclass(cls, Flag):
+        return [OneOf(feature, cls)]
+    return [OneOf(feature, (False, True))] * (cls is bool)
+
+
+def ascending(ranges: Iterable[Between]) -> list[Between]:
+    """Sort ranges by where they start."""
+    return sorted(ranges, key=lambda one: ends_of(one)[0] or ())
 
 
 def covers(parts: Sequence[Condition], whole: Condition) -> bool:
-    """Say whether every value that meets `whole` meets one of `parts`."""
-    if (joined := join(parts)) is None or (takes_missing(whole) and not takes_missing(joined)):
-        return False
+    """Say whether every value that meets `whole` meets one of `parts`, which are siblings."""
     if isinstance(whole, OneOf):
-        return isinstance(joined, OneOf) and set(whole.values) <= set(joined.values)
-    if isinstance(whole, IsMissing):
-        return True
-    if is_unbounded(whole) or not isinstance(joined, Between):
-        return False
-    return joined.above in (None, whole.above) and joined.at_most in (None, whole.at_most)
+        route = router(parts)
+        return all(route(one) is not None for one in (*whole.values, *[None] * whole.missing))
+    # A range takes only values of its own kind, and these take values of any.
+    is_any_kind = is_unbounded(whole) or isinstance(whole, NoneOf)
+    return not is_any_kind and not any(meet(whole, rest) for rest in complement(parts))
 
 
 def is_unbounded(condition: Condition) -> bool:
     """Say whether a range compares with nothing, and so takes even a value of the wrong kind."""
-    return isinstance(condition, Between) and condition.above is None and condition.at_most is None
+    return isinstance(condition, Between) and ends_of(condition) == (None, None)
 
 
 def value_order(conditions: Sequence[Condition]) -> list[int]:
     """Give the positions of conditions in the order that branches have."""
     by_start = {_start(one): at for at, one in enumerate(conditions) if _start(one) is not None}
     startless = [at for at, one in enumerate(conditions) if _start(one) is None]
+    startless.sort(key=lambda at: isinstance(conditions[at], IsMissing))
     return [
         *(at for at in startless if isinstance(conditions[at], Between)),
         *map(by_start.__getitem__, in_order(by_start)),
@@ -131,7 +207,7 @@ def value_order(conditions: Sequence[Condition]) -> list[int]:
 
 def _start(condition: Condition) -> Any:
     if isinstance(condition, Between):
-        return condition.above
+        return ends_of(condition)[0]
     return condition.values[0] if isinstance(condition, OneOf) and condition.values else None
 
 
@@ -150,10 +226,13 @@ def flaw_in(feature: str, conditions: Sequence[Condition]) -> str | None:
     if sum(map(takes_missing, conditions)) > 1:
         return f"two of its branches take a missing {describe(feature)}"
     ranges = [one for one in conditions if isinstance(one, Between)]
-    lists = [one for one in conditions if isinstance(one, OneOf)]
-    if ranges and lists:
+    lists = [one for one in conditions if isinstance(one, OneOf | NoneOf)]
+    if (ranges and lists) or any(getattr(one, "within", None) for one in lists):
         return f"its branches mix categories and ranges of {describe(feature)}"
-    return _flaw_in_lists(lists) or _flaw_in_ranges(ranges)
+    try:
+        return _flaw_in_lists(lists) or _flaw_in_ranges(ranges)
+    except (TypeError, ArithmeticError):
+        return f"its values of {describe(feature)} can't be compared with one another"
 
 
 def _is_one_cut(feature: str, low: Condition, high: Condition) -> bool:
@@ -161,8 +240,7 @@ def _is_one_cut(feature: str, low: Condition, high: Condition) -> bool:
     return (
         type(low) is Between
         and type(high) is Between
-        and low.above is None
-        and high.at_most is None
+        and low.above is low.at_least is high.at_most is high.below is None
         and low.at_most is not None
         and low.at_most == high.above
         and low.feature == high.feature == feature
@@ -170,25 +248,29 @@ def _is_one_cut(feature: str, low: Condition, high: Condition) -> bool:
     )
 
 
-def _flaw_in_lists(lists: list[OneOf]) -> str | None:
+def _flaw_in_lists(lists: list[OneOf | NoneOf]) -> str | None:
     seen: set[object] = set()
     for condition in lists:
         if not condition.values:
             return "one of its branches has an empty list of values"
-        for value in condition.values:
-            if value in seen:
+        for value in condition.values if isinstance(condition, OneOf) else ():
+            if bare(value) in seen:
                 return f"its branches list {describe(value)} twice"
-            seen.add(value)
+            seen.add(bare(value))
+    others = [one for one in lists if isinstance(one, NoneOf)]
+    if others and (others[1:] or not seen <= set(map(bare, others[0].values))):
+        return f"its branch {describe(str(others[0]))} overlaps another"
     return None
 
 
-def _flaw_in_ranges(ranges: list[Any]) -> str | None:
+def _flaw_in_ranges(ranges: list[Between]) -> str | None:
     for one in ranges:
-        if one.above is not None and one.at_most is not None and one.above >= one.at_most:
+        start, end = ends_of(one)
+        if (start and end and start >= end) or any(bound != bound for bound in named_by(one)):
             return f"no value meets its branch {describe(str(one))}"
-    ascending = sorted(ranges, key=lambda one: () if one.above is None else (one.above,))
-    for low, high in pairwise(ascending):
-        if low.at_most is None or high.above is None or high.above < low.at_most:
+    for low, high in pairwise(ascending(ranges)):
+        end, start = ends_of(low)[1], ends_of(high)[0]
+        if end is None or start is None or start < end:
             return f"its branches {describe(str(low))} and {describe(str(high))} overlap"
     return None
 
@@ -204,6 +286,9 @@ def example_of(condition: Condition, near: object, like: object) -> object:
     near = day if type(like) is date and (day := day_of(near)) else bare(near)
     if isinstance(condition, Between):
         tries: Iterable[object] = _within(condition, near) if named_by(condition) else [like]
+    elif isinstance(condition, NoneOf):
+        ends = _within(condition.within, near) if condition.within else ()
+        tries = [*ends, *others_than(condition.values)]
     else:
         tries = named_by(condition)
         if scale_of(near):
@@ -215,27 +300,38 @@ def example_of(condition: Condition, near: object, like: object) -> object:
     raise LookupError(condition)
 
 
+def others_than(values: Sequence[Any]) -> Iterator[Value]:
+    """Yield values of the same kind as these. One is none of them, if any such value exists."""
+    first = values[0] if values else ""
+    if isinstance(first, Enum | bool):
+        yield from (False, True) if isinstance(first, bool) else type(first)
+    elif isinstance(first, str):
+        yield from ("other" + f" {at}" * bool(at) for at in range(len(values) + 1))
+    elif isinstance(first, UUID):
+        yield from (UUID(int=at) for at in range(len(values) + 1))
+    else:
+        for one in (one for one in values if scale_of(one)):
+            yield from (
+                one + by if scale_of(one) == "number" else next_to(one, by) for by in (1, -1)
+            )
+
+
 def _within(condition: Between, near: Any) -> Iterator[object]:
     """Yield values at the nearer end of a range: first of the kind of `near`, then of its own."""
-    above: Any = condition.above
-    at_most: Any = condition.at_most
-    is_rising = at_most is None or (above is not None and Between("", None, above).holds(near))
-    end = above if is_rising else at_most
-    if scale_of(end) == "number" and Decimal(end).is_finite():
-        is_whole = type(end) is int and not (
-            type(near) is Decimal or (type(near) is float and near % 1)
-        )
-        if type(near) is int or is_whole:
-            yield math.floor(end) + is_rising
-        if Decimal in (type(near), type(end)) and type(end) is not float:
+    start, end = ends_of(condition)
+    is_rising = end is None or (start is not None and between("", None, start).holds(near))
+    bound, is_after = (start if is_rising else end) or (near, False)
+    step = is_after if is_rising else is_after - 1  # It is 0 if the range takes its bound.
+    if type(bound) in (int, Decimal) and Decimal(bound).is_finite():
+        if Decimal in (type(near), type(bound)):
             # One more in the last place that the value or the bound has, such as a cent.
-            places = [
-                Decimal(one).as_tuple().exponent for one in (end, near) if type(one) is Decimal
-            ]
-            step = Decimal((0, (1,), min([0, *(one for one in places if isinstance(one, int))])))
-            yield Context(prec=MAX_PREC).add(end, step) if is_rising else Decimal(end)
-    yield next_to(end, 1) if is_rising else end
-    yield at_most
+            places = [one.as_tuple().exponent for one in (bound, near) if type(one) is Decimal]
+            unit = min([0, *(one for one in places if isinstance(one, int))])
+            yield Context(prec=MAX_PREC).add(bound, Decimal(f"{step:d}E{unit}") if step else 0)
+        elif not (type(near) is float and near % 1):
+            yield bound + step
+    yield next_to(bound, step) if step else bound
+    yield from named_by(condition)
 
 
 def next_to(value: Any, direction: int) -> Any:

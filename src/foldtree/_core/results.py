@@ -65,6 +65,7 @@ class Unseen(LabelResult[L_co], Generic[L_co]):
     fallback: L_co
     counts: Counts[L_co]
     path: tuple[Condition, ...]
+    overridden: bool = field(default=False, repr=False, kw_only=True)
 
 
 @public
@@ -77,6 +78,7 @@ class Missing(LabelResult[L_co], Generic[L_co]):
     fallback: L_co
     counts: Counts[L_co]
     path: tuple[Condition, ...]
+    overridden: bool = field(default=False, repr=False, kw_only=True)
 
 
 Prediction: TypeAlias = Predicted[L] | Unseen[L] | Missing[L]
@@ -139,15 +141,18 @@ def result_at(place: Place, value: object) -> AnyPrediction:
     """Give the result of a walk that ends at a leaf, or at a split with no branch for `value`."""
     answer: Any = place.node.answer  # Its kind is tested here, once for all of prediction.
     classes: Any = RegressionPredicted, RegressionUnseen, RegressionMissing
-    held, by_hand = (answer.guess, answer, place.path), []
+    held, by_hand = (answer.guess, answer, place.path), {}
     if isinstance(answer, LabelAnswer):
         classes = Predicted, Unseen, Missing
-        held, by_hand = (answer.label, answer.counts, place.path), [answer.overridden]
+        held, by_hand = (answer.label, answer.counts, place.path), {"overridden": answer.overridden}
     predicted, unseen, missing = classes
+    result: AnyPrediction
     if (feature := place.feature) is None:
-        result: AnyPrediction = predicted(*held, place.leaf, *by_hand)
+        result = predicted(*held, place.leaf, **by_hand)
+    elif value is None:
+        result = missing(feature, *held, **by_hand)
     else:
-        result = missing(feature, *held) if value is None else unseen(feature, value, *held)
+        result = unseen(feature, value, *held, **by_hand)
     return result
 
 

@@ -12,7 +12,7 @@ from itertools import chain, islice, repeat
 from operator import attrgetter, is_
 from typing import Any, Generic, Never, Self, TypeAlias, TypeVar, cast, final, overload
 
-from attrs import evolve, field, fields, frozen
+from attrs import Factory, evolve, field, fields, frozen
 
 from foldtree._core.answer import Answer
 from foldtree._core.checks import check_callable
@@ -22,6 +22,7 @@ from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
 from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
+from foldtree._core.regions import flaw_in
 from foldtree._core.summary import Summary
 
 X = TypeVar("X")
@@ -39,6 +40,14 @@ def _picture(tree: Any) -> str:
     from foldtree._export.pictures.svg import notebook_svg
 
     return notebook_svg(tree)
+
+
+def _is_numeric(node: object) -> bool:
+    return isinstance(node, _HoldsSummary)
+
+
+_NO_COUNTS: Counts[Any] = Counts()
+_AS_COUNTS: Any = Factory(attrgetter("counts"), takes_self=True)
 
 
 class BaseLeaf:
@@ -59,6 +68,21 @@ class BaseSplit:
     def __attrs_post_init__(self: Any) -> None:
         if type(self.branches) is not tuple:  # A converter would hide the field's type from mypy.
             object.__setattr__(self, "branches", tuple(self.branches))
+        for one in self.branches:
+            is_branch = isinstance(getattr(one, "condition", None), Condition)
+            below = one.tree if is_branch else None
+            if not isinstance(below, BaseSplit | BaseLeaf) or _is_numeric(below) != _is_numeric(
+                self
+            ):
+                raise DataError(
+                    "Each branch of a Split is a Branch of a condition and a tree of the same kind,"
+                    f" not {describe(one)}."
+                )
+        if flaw := flaw_in(self.feature, conditions_of(self)):
+            raise DataError(
+                f"Can't make the split on {describe(self.feature)}: {flaw}. Give it branches that"
+                " each take different values of that feature."
+            )
 
     def __eq__(self: Any, other: Any) -> bool:
         if type(other) is not type(self):
@@ -99,11 +123,15 @@ class Leaf(BaseLeaf, Generic[L_co]):
     """An answer. `votes` is `counts` times the class weights, and `label` is its largest.
 
     Only `relabel` and `override` give it another label, and the second marks it `overridden`.
+    A leaf that is written by hand needs no counts, and its probabilities are then NaN.
+
+    >>> print(ft.to_text(ft.Leaf("deny")))
+    always → deny
     """
 
     label: L_co
-    counts: Counts[L_co]
-    votes: Counts[L_co]
+    counts: Counts[L_co] = _NO_COUNTS
+    votes: Counts[L_co] = _AS_COUNTS
     overridden: bool = False
 
     @property
@@ -128,14 +156,15 @@ class Branch(Generic[X_contra, L_co]):
 class Split(BaseSplit, Generic[X_contra, L_co]):
     """A question about one feature, and the other fields that it would have as a leaf.
 
-    Its `label` is the fallback, for a record that no branch takes.
+    Its `label` is the fallback, for a record that no branch takes, and is `overridden` if it was
+    set by hand. Branches that overlap, or that ask about another feature, are refused.
     """
 
     feature: str
     branches: tuple[Branch[X_contra, L_co], ...]
     label: L_co
-    counts: Counts[L_co]
-    votes: Counts[L_co]
+    counts: Counts[L_co] = _NO_COUNTS
+    votes: Counts[L_co] = _AS_COUNTS
     overridden: bool = field(default=False, kw_only=True)
 
     @cached_property
@@ -337,8 +366,8 @@ def conditions_of(node: Node) -> Question:
 def gain_of(node: Node, unit: float, criterion: str = "entropy") -> float:
     """Give the training loss that a node's question saves, with errors measured in `unit`."""
     answer: Any = node.answer  # The answers below are of its kind.
-    gain: float = answer.gain([one.answer for one in subtrees(node)], unit, criterion)
-    return gain if isinstance(node, BaseSplit) else 0.0
+    parts = [one.answer for one in subtrees(node)]
+    return float(answer.gain(parts, unit, criterion)) if any(one.weight for one in parts) else 0.0
 
 
 def derived(tree: Node, derive: Callable[[Node], R]) -> R:
@@ -387,7 +416,7 @@ def leaf_of(answer: Answer[object]) -> Any:
 def splits_of(own: Sequence[N], questions: Sequence[Question], below: Sequence[N]) -> list[N]:
     """Make splits with the answers of some nodes, unchecked. `below` has all their subtrees."""
     classes = (Split, Branch), (RegressionSplit, RegressionBranch)
-    split, branch = classes[not own or isinstance(own[0], _HoldsSummary)]
+    split, branch = classes[not own or _is_numeric(own[0])]
     conditions = chain.from_iterable(questions)
     branches: Iterator[object] = iter(in_bulk(branch, len(below), condition=conditions, tree=below))
     made: list[Any] = in_bulk(

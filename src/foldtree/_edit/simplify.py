@@ -8,7 +8,7 @@ from toolz import groupby
 
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.public import public
-from foldtree._core.regions import covers, is_unbounded, join, meet, value_order
+from foldtree._core.regions import covers, flaw_in, is_unbounded, join, meet, value_order
 from foldtree._core.tree import (
     Branch,
     Leaf,
@@ -117,7 +117,8 @@ def _with_one_lifted(
         ]
         if len(lifted) == len(child.branches):
             merged = _merged(split, [*arms[:at], *lifted, *arms[at + 1 :]])
-            if len(merged) <= len(arms):
+            question = [arm.branch.condition for arm in merged]
+            if len(merged) <= len(arms) and not flaw_in(split.feature, question):
                 return merged
     return None
 

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar, cast, final
 
 from attrs import frozen
 
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, same
+from foldtree._core.conditions import Condition, same
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.labels import checked_label, labels_of
@@ -14,8 +14,9 @@ from foldtree._core.public import public
 from foldtree._core.regions import Region, example_of, named_by, narrowed
 from foldtree._core.results import LabelResult
 from foldtree._core.samples import FrozenRow
-from foldtree._core.scan import regions, scan
+from foldtree._core.scan import regions, scan, splits_by_feature
 from foldtree._core.tree import Leaf, Tree, checked
+from foldtree._data.frames import is_frame
 from foldtree._data.records import name_of, parents_of
 from foldtree._inspect.rules import sentence
 from foldtree._predict.records import Query, Unusable, feature_of, reader_of, usable
@@ -66,7 +67,13 @@ def counterfactuals(
     # A tree that has seen one label only can't tell a misspelling from a label that it never gives.
     known = labels_of(checked(tree))
     wanted = checked_label(tree, label, "label") if len(known) > 1 else usable(label)
+    if is_frame(record):
+        raise DataError(
+            "counterfactuals takes one record, not a frame. Give one of its rows, such as"
+            " frame.iloc[0] or frame.row(0, named=True)."
+        )
     limits, read = _checked_limits(within), reader_of(type(record))
+    _check_names("within", set(limits), splits_by_feature(tree), record)
     asked = [*(one.condition for one in scan(tree) if one.condition), *limits.values()]
     values = {name: feature_of(record, name, read) for name in {one.feature for one in asked}}
     like = {one.feature: value for one in reversed(asked) for value in named_by(one)[:1]}
@@ -102,7 +109,7 @@ def _checked_limits(within: object) -> Region:
     given = list(within) if isinstance(within, Iterable) else [within]
     limits: Region = {}
     for one in given:
-        if not isinstance(one, OneOf | Between | IsMissing):
+        if not isinstance(one, Condition):
             raise DataError(
                 Option("within"),
                 f" takes conditions, such as [Between('age', 18, 65)], not {describe(one)}.",
@@ -125,22 +132,26 @@ def _inside(region: Region, limits: Region) -> Region:
 
 
 def _checked_fixed(fixed: object, asked: Iterable[str], record: object) -> set[str]:
-    """Refuse a name that looks like a misspelling, which would let the feature change."""
     given = [fixed] if isinstance(fixed, str) or not isinstance(fixed, Iterable) else list(fixed)
     if not all(isinstance(name, str | int) for name in given):
         raise DataError(Option("fixed"), f" takes the names of features, not {describe(fixed)}.")
-    names, by_folded = set(map(name_of, given)), {name.casefold(): name for name in asked}
+    _check_names("fixed", names := set(map(name_of, given)), asked, record)
+    return names
+
+
+def _check_names(option: str, names: set[str], asked: Iterable[str], record: object) -> None:
+    """Refuse a name that looks like a misspelling, which would leave the feature unrestricted."""
+    by_folded = {name.casefold(): name for name in asked}
     for name in sorted(names):
         is_asked = any(_is_fixed(one, {name}) for one in asked)
         if is_asked or feature_of(record, name, reader_of(type(record))) is not None:
             continue
-        if close := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.8):
+        if close := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.65):
             raise DataError(
-                Option("fixed"),
+                Option(option),
                 f" names {describe(name)}, which the record lacks and the tree never asks about."
                 f" Did you mean {describe(by_folded[close[0]])}?",
             )
-    return names
 
 
 def _is_fixed(feature: str, fixed: set[str]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise, repeat
-from typing import Any, Final, NamedTuple, TypeAlias, cast
+from typing import Final, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
@@ -13,14 +13,17 @@ from toolz import groupby
 
 from foldtree._core.conditions import (
     Between,
+    Cut,
     IsMissing,
+    NoneOf,
     OneOf,
     Question,
+    between,
+    ends_of,
     holds,
     router,
     takes_missing,
 )
-from foldtree._core.counts import Counts
 from foldtree._core.display import counted, show_weight
 from foldtree._core.errors import DataError, Option, Part, describe, warn
 from foldtree._core.regions import Region, flaw_in, named_by, narrowed, scale_of
@@ -29,12 +32,12 @@ from foldtree._core.tolerance import lowest_tie
 from foldtree._core.tree import (
     BaseLeaf,
     BaseSplit,
-    Branch,
     Leaf,
     Node,
     Split,
     conditions_of,
     nodes,
+    split_of,
     subtrees,
     unfold,
     with_subtrees,
@@ -252,9 +255,7 @@ def _breaks_order(question: Question, orders: Orders) -> bool:
 
 
 def _assigned(question: Question, column: Column) -> Assignment:
-    leaf = Leaf(0, Counts({0: 1}), Counts({0: 1}))
-    branches = tuple(Branch[object, int](condition, leaf) for condition in question)
-    stump = Split(question[0].feature, branches, leaf.label, leaf.counts, leaf.votes)
+    stump: Node = split_of(Leaf(0), question, [Leaf(0)] * len(question))
     return assign_columns(stump, lambda _: column, len(column), warns=False)
 
 
@@ -304,7 +305,7 @@ def _widened(given: FixedNode, column: Column) -> Question:
     *_, old = max(takers)
     wider = (
         evolve(old, missing=old.missing or has_missing)
-        if isinstance(old, Between)
+        if isinstance(old, Between | NoneOf)
         else _with_values(old, list(assignment.unseen.values()), has_missing)
     )
     return tuple(wider if one is old else one for one in question)
@@ -367,17 +368,18 @@ def _coded(
 def _edges(question: Question, values: Sequence[object]) -> list[int]:
     """Give the codes of rising values after which the branch can change, if thresholds tell."""
     missing, bounds = len(values), [bound for one in question for bound in named_by(one)]
-    if not missing or any(isinstance(one, OneOf) for one in question):
+    if not missing or any(isinstance(one, OneOf | NoneOf) for one in question):
         return []
     # A date, say, takes only the midnights among times, wherever they stand.
     if (scale := scale_of(values[0])) is None or any(scale_of(one) != scale for one in bounds):
         return []
 
-    def last_within(bound: Any) -> int:
-        low = Between("", None, bound)
+    def last_within(cut: Cut | None) -> int:
+        low = between("", None, cut)
         return bisect_left(range(missing), True, key=lambda at: not holds(low, values[at])) - 1
 
-    return sorted({*map(last_within, set(bounds)), missing - 1, missing} - {-1})
+    cuts = {cut for one in question if isinstance(one, Between) for cut in ends_of(one)}
+    return sorted({*map(last_within, cuts), missing - 1, missing} - {-1})
 
 
 _Made: TypeAlias = tuple[Node, FixedNode | None, Node]

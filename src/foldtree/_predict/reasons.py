@@ -36,7 +36,9 @@ def explain(prediction: AnyPrediction, *, probability: object = None) -> str:
             repr(value) if type(value) is str and _UNCONVERTED.match(value) else show_value(value)
         )
     cause, where = f"{show_name(prediction.feature)} is {shown}", f" where {met}" * bool(met)
-    return f"{guess} as a fallback, because {cause}, which training never saw{where}."
+    is_trained = prediction.answer.weight and not prediction.answer.overridden
+    why = "training never saw" if is_trained else "no branch takes"
+    return f"{guess} as a fallback, because {cause}, which {why}{where}."
 
 
 @public

@@ -192,7 +192,7 @@ def _numeric_cut(node: Node) -> float | None:
         return None
     low, high = conditions_of(node)
     if isinstance(low, Between) and isinstance(high, Between) and low.at_most == high.above:
-        is_open = low.above is None and high.at_most is None
+        is_open = low.above is low.at_least is high.at_most is high.below is None
         return low.at_most if is_open and isinstance(low.at_most, int | float) else None
     return None
 

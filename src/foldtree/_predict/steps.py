@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from toolz import groupby
 
-from foldtree._core.conditions import Between, Condition, OneOf, day_of
+from foldtree._core.conditions import Between, Condition, day_of
 from foldtree._core.regions import named_by, scale_of
 from foldtree._core.scan import Place
 from foldtree._core.values import LARGEST_EXACT_INT, bare, kind_of, plain
@@ -109,9 +109,14 @@ def _edges(conditions: Sequence[Condition], floor: Callable[[Any], float | None]
         for value in named_by(condition):
             if (edge := floor(bare(value))) is not None:
                 edges.add(edge)
-                if type(condition) is OneOf:
+                if not _is_cut_after(condition):
                     edges.add(math.nextafter(edge, -math.inf))
     return sorted(edges)
+
+
+def _is_cut_after(condition: Condition) -> bool:
+    """Say whether each value that a condition names goes the way of those just below it."""
+    return type(condition) is Between and condition.at_least is None is condition.below
 
 
 def _float_floor(value: Any) -> float | None:
@@ -152,7 +157,7 @@ def _of_ranks(column: Coded) -> NumberedColumn:
                     first, keys = lines.get(scale, (0, []))
                     # An Enum member and its value have one key, but may not go the same way.
                     low, high = bisect_left(keys, key), bisect_right(keys, key)
-                    low = high if type(condition) is Between else low
+                    low = high if _is_cut_after(condition) else low
                     edges.update(range(first + low - 1, first + high))
         *inner, last = sorted(edges - {-1}) or [-1]
         beyond = ranked[last] if ranked else None

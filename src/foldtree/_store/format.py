@@ -19,7 +19,11 @@ from foldtree._core.tree import RegressionSplit, Split
 from foldtree._core.values import Kind, Value, kind_of, plain
 
 FORMAT: Final = "foldtree"
-TASKS: Final = {1: ["classification"], 2: ["classification", "regression"]}
+TASKS: Final = {
+    1: ["classification"],
+    2: ["classification", "regression"],
+    3: ["classification", "regression"],
+}
 """What each version of the file can hold."""
 
 SECOND_KINDS: Final = frozenset({"time", "timedelta", "uuid"})
@@ -76,8 +80,11 @@ class Entry(Struct, forbid_unknown_fields=True, gc=False, kw_only=True):
 
     feature: str | None = None
     one_of: list[str] | None = None
+    none_of: list[str] | None = None
     above: str | None = None
+    at_least: str | None = None
     at_most: str | None = None
+    below: str | None = None
     present: bool = False
     missing: bool = False
     branches: Annotated[int, Meta(ge=0)] = 0
@@ -88,7 +95,12 @@ class Entry(Struct, forbid_unknown_fields=True, gc=False, kw_only=True):
     def has_condition(self) -> bool:
         """Whether it has any part of a condition."""
         parts = (self.feature, self.one_of, self.above, self.at_most)
-        return parts != (None,) * 4 or self.present or self.missing
+        return parts != (None,) * 4 or self.present or self.missing or self.has_third_condition
+
+    @property
+    def has_third_condition(self) -> bool:
+        """Whether it has a part of a condition that came with version 3."""
+        return not (self.none_of is None and self.at_least is self.below is None)
 
 
 class LabelEntry(Entry):

@@ -14,7 +14,6 @@ _PRIVATE: Final = {
     "Coded": "_data.arrays",
     "Columns": "_data.columns",
     "Diff": "_inspect.diff",
-    "Flow": "_core.flow",
     "FrozenRow": "_core.samples",
     "Numbers": "_data.arrays",
     "Option": "_core.errors",

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Final, Generic, Never, TypeVar, cast, final, overload
 
 from foldtree._core.collector import collector_paused
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf, between, ends_of
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.errors import ModelError, describe, warn
 from foldtree._core.public import public
@@ -52,6 +52,7 @@ N = TypeVar("N", bound=Node)
 
 _IF_MEANT: Final = ' (if that is meant, add "manual": true to the node)'
 _SECOND: Final = 'needs "version": 2 in the header'
+_THIRD: Final = 'needs "version": 3 in the header'
 _BOTH_SIDES: Final = (
     'A threshold is written twice, as one branch\'s "at_most" and the next one\'s "above".'
     " Give both the same value."
@@ -214,22 +215,28 @@ class _Reader(ABC, Generic[E, N]):
             raise Fault('it has no "feature", though only the root has no condition')
         if (feature := self._features.get(entry.feature)) is None:
             raise Fault(f"{describe(entry.feature)} is not among the features in the header")
+        if entry.has_third_condition and self._document.version in (1, 2):
+            raise Fault(f"its condition {_THIRD}")
         return feature.condition(entry)
 
     def _note_seams(self, positions: list[int], conditions: list[Condition]) -> None:
         """Find ranges that don't meet, as when only one side of a threshold was edited."""
         ranges = [(one, at) for at, one in enumerate(conditions) if type(one) is Between]
-        if len(ranges) < 2 or (len(ranges) == 2 and ranges[0][0].at_most == ranges[1][0].above):
+        if len(ranges) < 2 or (len(ranges) == 2 and _touch(ranges[0][0], ranges[1][0])):
             return
         if len({one.feature for one, _ in ranges}) > 1:
             return  # Their bounds may not compare, and the split is refused for that.
-        ranges.sort(key=lambda one: () if one[0].above is None else (one[0].above,))
+        ranges.sort(key=lambda one: ends_of(one[0])[0] or ())
         for (low, first), (high, second) in pairwise(ranges):
             sides = positions[first], positions[second]
             if isinstance(meet(low, high), Between):
                 self.overlap = sides
-            elif low.at_most != high.above:
-                self.gaps.append((Between(low.feature, low.at_most, high.above), sides))
+            elif not _touch(low, high):
+                self.gaps.append((between(low.feature, ends_of(low)[1], ends_of(high)[0]), sides))
+
+
+def _touch(low: Between, high: Between) -> bool:
+    return low.at_most == high.above and low.below == high.at_least
 
 
 @final
@@ -260,6 +267,8 @@ class _LabelReader(_Reader[LabelEntry, AnyTree]):
 
     def _leaf(self, entry: LabelEntry) -> Leaf[object]:
         """Most nodes of a large tree repeat a few small counts, so equal ones share an object."""
+        if entry.overridden and entry.branches and self._document.version in (1, 2):
+            raise Fault(f'"overridden" on a split {_THIRD}')
         key: tuple[object, ...] = (
             entry.label,
             entry.manual,
@@ -286,8 +295,6 @@ class _LabelReader(_Reader[LabelEntry, AnyTree]):
         return leaf
 
     def _discord(self, entry: LabelEntry, split: Split[Never, object]) -> str | None:
-        if entry.overridden:
-            raise Fault("it has branches, and only a leaf can be overridden")
         return format.split_discord(split)
 
     def _counts(self, weights: dict[str, float]) -> Counts[object]:
@@ -314,13 +321,22 @@ class _FeatureReader:
         self._has_order = False
 
     def condition(self, node: Entry) -> Condition:
-        is_range = node.above is not None or node.at_most is not None
-        if is_range + node.present + (node.one_of is not None) > 1:
-            raise Fault('it has more than one of "one_of", "present" and a range')
+        is_range = not (node.above is node.at_most is node.at_least is node.below is None)
+        if is_range + node.present + (node.one_of is not None) + (node.none_of is not None) > 1:
+            raise Fault('it has more than one of "one_of", "none_of", "present" and a range')
+        if node.at_least is not None or node.below is not None:
+            if None not in (node.above, node.at_least) or None not in (node.at_most, node.below):
+                raise Fault("it has two bounds at one end of its range")
+            above, at_most, at_least, below = map(
+                self._bounds, (node.above, node.at_most, node.at_least, node.below)
+            )
+            return Between(self._name, above, at_most, node.missing, at_least=at_least, below=below)
         if is_range or node.present:
             return Between(
                 self._name, self._bounds(node.above), self._bounds(node.at_most), node.missing
             )
+        if node.none_of is not None:
+            return NoneOf(self._name, map(self._categories, node.none_of), node.missing)
         if node.one_of is not None:
             return OneOf(self._name, map(self._categories, node.one_of), node.missing)
         if node.missing:

@@ -8,7 +8,7 @@ from enum import Enum
 from functools import cache
 from typing import Any, Final, Never, assert_never, cast, final
 
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf
 from foldtree._core.counts import Counts
 from foldtree._core.errors import ModelError, describe
 from foldtree._core.public import public
@@ -69,7 +69,8 @@ class _Writer:
         self._keys: dict[object, str] = {}
         self._answers: dict[object, tuple[str, str | None]] = {}
         self._name = cache(_as_json)
-        self._has_override = False
+        self._version = 1
+        """The oldest version that can hold the nodes so far."""
 
     def lines(self, tree: Node) -> Iterator[str]:
         """Yield a line for each node, parents first."""
@@ -100,13 +101,13 @@ class _Writer:
             f"\n  {self._name(name)}: {self._features[name].domain()}"
             for name in sorted(self._features)
         )
-        version, task = 2, f'"{tree.answer.task}"'
+        version, task = max(self._version, 2), f'"{tree.answer.task}"'
         if isinstance(tree, Split | Leaf):
             # An Enum's labels, loaded as plain values, are in an order that only the root knows.
             is_whole = len(tree.counts) == len(self._keys)
             labels = self._labels.domain(tree.counts.labels if is_whole else in_order(self._keys))
             kinds = {one.kind for one in [self._labels, *self._features.values()]}
-            version = 2 if self._has_override or kinds & format.SECOND_KINDS else 1
+            version = max(self._version, 2 if kinds & format.SECOND_KINDS else 1)
             task += f',\n"labels": {labels}'
         return (
             f'{{\n"format": "{format.FORMAT}",\n"version": {version},\n"task": {task},\n'
@@ -123,13 +124,14 @@ class _Writer:
                 text += f', "votes": {self._tally(votes)}'
             known = self._answers[key] = text, format.leaf_discord(node.label, counts, votes)
         text, problem = known
+        if problem and node.overridden:
+            problem = format.leaf_discord(None, counts, votes)
         if isinstance(node, Split):
             text += f', "branches": {len(node.branches)}'
             problem = problem or format.split_discord(node)
-        elif node.overridden:
-            self._has_override = True
+        if node.overridden:
+            self._version = max(self._version, 3 if isinstance(node, Split) else 2)
             text += ', "overridden": true'
-            problem = problem and format.leaf_discord(None, counts, votes)
         return text + (', "manual": true}' if problem else "}")
 
     def _key(self, label: object) -> str:
@@ -156,6 +158,12 @@ class _Writer:
         match condition:
             case Between():
                 text += _range(condition, domain)
+                self._version = (
+                    self._version if condition.at_least is condition.below is None else 3
+                )
+            case NoneOf():
+                text += f'"none_of": [{", ".join(map(domain.written, condition.values))}], '
+                self._version = 3
             case OneOf():
                 text += f'"one_of": [{", ".join(map(domain.written, condition.values))}], '
             case IsMissing():
@@ -176,8 +184,12 @@ def _figures(node: RegressionTree[Never]) -> str:
 
 def _range(condition: Between, domain: "_DomainWriter") -> str:
     text = "" if condition.above is None else f'"above": {domain.written(condition.above)}, '
+    if condition.at_least is not None:
+        text += f'"at_least": {domain.written(condition.at_least)}, '
     if condition.at_most is not None:
         text += f'"at_most": {domain.written(condition.at_most)}, '
+    if condition.below is not None:
+        text += f'"below": {domain.written(condition.below)}, '
     if text and domain.kind in CATEGORICAL:
         raise Fault(f"{describe(condition.feature)} has a bound that is no number, date or time")
     return text or '"present": true, '

@@ -9,13 +9,14 @@ from importlib.resources import files
 from typing import Final, TypeAlias, assert_never
 from uuid import UUID
 
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf
 from foldtree._core.labels import labels_of
 from foldtree._core.public import public
+from foldtree._core.regions import named_by
 from foldtree._core.scan import Place
 from foldtree._core.tree import BaseSplit, Node, preorder
 from foldtree._core.values import Value, kind_of, plain
-from foldtree._export.code.runnable import Program, held, own_value, values_in
+from foldtree._export.code.runnable import Program, held, own_value
 
 _NESTED_NODES: Final = 24
 """A branch this small is nested even if it is the largest, since that reads best."""
@@ -72,7 +73,7 @@ def to_python(
         task="classification" if labels_of(tree) else "regression",
         imports=imports,
         names=names,
-        result=result if program.falls_back else f"{result} | None",
+        result=result if program.always_answers else f"{result} | None",
         what=what,
         otherwise="the best guess" if program.falls_back else None,
         body=body,
@@ -93,7 +94,7 @@ def _parts(place: str | Place, program: Program) -> Iterator[_Part]:
         is_flat = program.sizes[branches[largest][1].number] > _NESTED_NODES
         main = branches.pop(largest) if is_flat else None
         read = f"_read(row, {_literal(split.feature)})"
-        is_date = any(type(one) is date for one in values_in(split))
+        is_date = any(type(one) is date for way in place.question for one in named_by(way))
         yield 0, f"value = _as_date({read})" if is_date else f"value = {read}"
         for condition, below in branches:
             yield 0, f"if {_test(condition)}:"
@@ -121,8 +122,12 @@ def _test(condition: Condition) -> str:
             test = f"value == {_literal(only)}"
         case OneOf():
             test = f"value in {{{', '.join(map(_literal, condition.values))}}}"
+        case NoneOf():
+            listed = ", ".join(map(_literal, condition.values))
+            test = f"_within(value) and value not in {{{listed}}}"
         case Between():
-            bounds = {"above": condition.above, "at_most": condition.at_most}
+            names = ("above", "at_least", "at_most", "below")
+            bounds = {name: getattr(condition, name) for name in names}
             given = [f", {name}={_literal(one)}" for name, one in bounds.items() if one is not None]
             test = f"_within(value{''.join(given)})"
         case IsMissing():

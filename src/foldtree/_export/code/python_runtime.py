@@ -102,14 +102,21 @@ def _as_date(value: Any) -> Any:
     return value.date() if isinstance(value, datetime) and value.timetz() == time() else value
 
 
-def _within(value: Any, *, above: Any = None, at_most: Any = None) -> bool:
+def _within(
+    value: Any, *, above: Any = None, at_least: Any = None, at_most: Any = None, below: Any = None
+) -> bool:
     """Say whether a value is present and in a range. One that can't be compared is not."""
     if value is None or value is _UNUSABLE:
         return False
     try:
-        return (above is None or value > above) and (at_most is None or value <= at_most)
+        return (
+            (above is None or value > above)
+            and (at_most is None or value <= at_most)
+            and (at_least is None or value >= at_least)
+            and (below is None or value < below)
+        )
     except FloatOperation:  # A float and a Decimal compare exactly, whatever is trapped.
         with localcontext(Context(traps=[])):
-            return _within(value, above=above, at_most=at_most)
+            return _within(value, above=above, at_least=at_least, at_most=at_most, below=below)
     except (TypeError, ArithmeticError):
         return False

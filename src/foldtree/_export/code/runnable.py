@@ -12,7 +12,7 @@ from typing import cast, final
 from uuid import UUID
 
 from foldtree._core.checks import switch
-from foldtree._core.conditions import Condition
+from foldtree._core.conditions import Condition, NoneOf
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.labels import checked_probability
 from foldtree._core.regions import flaw_in, named_by
@@ -49,7 +49,14 @@ class Program:
         if self.gives_leaf:
             return place.leaf
         answer = place.node.answer
-        return answer.guess if self.probability is None else answer.share(self.probability)
+        if self.probability is None:
+            return answer.guess
+        return answer.share(self.probability) if answer.weight else None
+
+    @property
+    def always_answers(self) -> bool:
+        """Whether every row gets a result."""
+        return self.falls_back and all(self.result(one) is not None for one in scan(self.root.node))
 
     def branches(self, split: Place) -> tuple[list[tuple[Condition, Place]], int]:
         """Give a split's branches, and the position of the largest, or of the last of several."""
@@ -59,6 +66,11 @@ class Program:
 
 def values_in(split: AnySplit) -> Iterator[Value]:
     """Yield the categories and the thresholds of a split's branches."""
+    for one in conditions_of(split):
+        if isinstance(one, NoneOf) or any(
+            getattr(one, name, None) is not None for name in ("at_least", "below")
+        ):
+            raise DataError(f"Can't write {describe(str(one))} as SQL. Use to_python.")
     return (value for condition in conditions_of(split) for value in named_by(condition))
 
 

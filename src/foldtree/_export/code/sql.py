@@ -153,7 +153,7 @@ class _Phrasebook:
             case IsMissing():
                 return f"{column} IS NULL"
             case _:
-                assert_never(condition)
+                assert_never(condition)  # type: ignore[arg-type]  # `values_in` refuses it.
         return f"({test} OR {column} IS NULL)" if condition.missing else test
 
     def failing(self, condition: Condition) -> str:
@@ -167,7 +167,7 @@ class _Phrasebook:
             case IsMissing():
                 return f"{column} IS NOT NULL"
             case _:
-                assert_never(condition)
+                assert_never(condition)  # type: ignore[arg-type]  # `values_in` refuses it.
         tests += [] if condition.missing else [f"{column} IS NULL"]
         return f"({' OR '.join(tests)})" if len(tests) > 1 else "".join(tests) or "1 = 0"
 

@@ -86,7 +86,8 @@ def _cuts(feature: Feature, questions: Questions) -> Iterator[Question]:
 
     def side(way: int, **bounds: Iterator[None] | list[Bound]) -> list[Between]:
         name, missing = repeat(feature.name), (ways == way).tolist()
-        return in_bulk(Between, len(cuts), feature=name, missing=missing, **bounds)
+        unused = dict.fromkeys(("at_least", "below"), repeat(None))
+        return in_bulk(Between, len(cuts), feature=name, missing=missing, **bounds, **unused)
 
     lows, highs = (
         side(0, above=repeat(None), at_most=cuts),
