@@ -1,4 +1,4 @@
-"""`read_csv` against `pandas.read_csv`, for time and peak memory, on files of 50 MB.
+"""`read_csv` against `pandas.read_csv`, for CPU time and peak memory, on files of 50 MB.
 
 Each reader runs in a process of its own, after its imports, and the median of three runs counts.
 Give names of files to run only those.
@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 SIZE = 50_000_000
-TARGET = 5
+TARGETS = 3, 2.5
+"""The most time and memory, as multiples of what pandas takes."""
 
 MEASURE = """
 import re, sys, time, warnings
@@ -26,12 +27,12 @@ def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 path, separator = sys.argv[2:]
 foldtree.read_csv
-before, start = peak(), time.perf_counter()
+before, start = peak(), time.process_time()
 if sys.argv[1] == "foldtree":
     rows = foldtree.read_csv(path, label="y")
 else:
     rows = pandas.read_csv(path, sep=separator, decimal="," if separator == ";" else ".")
-print(time.perf_counter() - start, (peak() - before) / 1000, len(rows))
+print(time.process_time() - start, (peak() - before) / 1000, len(rows))
 """
 
 
@@ -100,8 +101,8 @@ def report(name, path, separator):
     print(
         f"{name:16} {rows:9,.0f} rows  {seconds:5.2f} s, {ratio:4.1f}× pandas"
         f"  {memory:4.0f} MB, {memory / their_memory:3.1f}× pandas"
-        + f"  OVER {TARGET}×"
-        * (ratio > TARGET),
+        + "  OVER THE TARGET"
+        * (ratio > TARGETS[0] or memory / their_memory > TARGETS[1]),
         flush=True,
     )
 

@@ -16,7 +16,7 @@ def loans():
     [
         ([], "to_text", {}),
         *[(["--format", one], f"to_{one}", {}) for one in ("text", "python")],
-        (["--format", "sql"], "to_sql", {"dialect": "sqlite"}),
+        (["--format", "sql", "--dialect", "sqlite"], "to_sql", {"dialect": "sqlite"}),
         (["--format", "sql", "--dialect", "mysql"], "to_sql", {"dialect": "mysql"}),
         *[
             (["--format", one, *flags], f"to_{one}", keywords)

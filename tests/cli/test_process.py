@@ -115,7 +115,7 @@ def test_an_interrupt_is_quiet_and_leaves_the_model_alone():
 def test_a_missing_extra_gets_one_line(package, extra):
     code = f"import sys; sys.modules[{package!r}] = None; import foldtree._cli.main as m"
     program = sys.executable, "-c", f"{code}; sys.exit(m.main())"
-    done = process("show", "model.json", "--format", "sql", program=program)
+    done = process("show", "model.json", "--format", "sql", "--dialect", "sqlite", program=program)
     assert done.refused(package, f"[{extra}]", "pip install")
 
 

@@ -73,7 +73,6 @@ def test_parquet_types_that_a_workbook_lacks(run):
         {
             "route": {"leg": {"km": Decimal(at) / 4}},
             "sent": datetime(2024, 1, 1, at % 24, tzinfo=UTC),
-            "tags": ["a"],
             "wait": timedelta(hours=at % 2),
             "y": at > 30,
         }
@@ -145,11 +144,100 @@ def test_a_damaged_or_empty_file_gets_one_line(path, run):
     assert run("learn", path, "--label", "y").refused(f"Can't read {path}")
 
 
+def test_a_missing_extra_is_named(run, monkeypatch):
+    WRITERS["t.xlsx"](FRAME.assign(y=0), "t.xlsx")
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    assert run("learn", "t.xlsx", "--label", "y").refused('pip install ".[excel]"')
+
+
+def answers(run, path):
+    return [row["prediction"] for row in run("predict", "new.json", path).rows]
+
+
 @pytest.mark.parametrize(
-    ("path", "module", "extra"),
-    [("t.parquet", "pyarrow", "parquet"), ("t.xlsx", "python_calamine", "excel")],
+    "values",
+    [
+        pd.Series([0.1, 0.3], dtype="float32"),
+        pd.Series([datetime(2024, 1, 1), datetime(9999, 12, 31)], dtype="datetime64[us]"),
+        pd.Series(["NA", "na"]),
+        pd.Series(["1", "1.0"]),
+        pd.Series(["a", " a"]),
+        pd.Series([timedelta(hours=9), timedelta(hours=10)]),
+        pd.cut(pd.Series([1, 5]), [0, 3, 6]),
+    ],
+    ids=lambda values: str(values[1]),
 )
-def test_a_missing_extra_is_named(path, module, extra, run, monkeypatch):
-    WRITERS[path](FRAME.assign(y=0), path)
-    monkeypatch.setitem(sys.modules, module, None)
-    assert run("learn", path, "--label", "y").refused(f'pip install ".[{extra}]"')
+def test_parquet_gives_what_its_frame_gives(values, run):
+    frame = pd.concat([pd.DataFrame({"x": values, "y": ["a", "b"]})] * 20, ignore_index=True)
+    frame.to_parquet("t.parquet", use_deprecated_int96_timestamps=True)
+    assert model(run, "t.parquet") == ft.learn(ft.from_frame(frame, label="y"))
+    assert answers(run, "t.parquet") == list(frame.y)
+
+
+def test_a_float32_is_not_rounded_to_its_shortest_text(run):
+    samples = ft.labelled([{"x": 0.05, "y": "a"}, {"x": 0.15, "y": "b"}], label="y")
+    ft.save(tree := ft.build(samples), "new.json")
+    (frame := pd.DataFrame({"x": [0.1]}, dtype="float32")).to_parquet("t.parquet")
+    assert answers(run, "t.parquet") == [ft.predict_many(tree, frame)[0].label] == ["b"]
+
+
+def test_a_period_is_never_an_ordinal(run):
+    months = pd.period_range("2024-01", periods=40, freq="M")
+    pd.DataFrame({"x": months, "n": range(40), "y": ["a"] * 20 + ["b"] * 20}).to_parquet(
+        "t.parquet"
+    )
+    assert run("learn", "t.parquet", "--label", "y").refused("Period", "--ignore x")
+    assert model(run, "t.parquet", "--ignore", "x").feature == "n"
+    assert run("predict", "new.json", "t.parquet").rows[0]["x"] == "2024-01"
+
+
+def test_a_folder_of_parquet_files(run):
+    frame = FRAME.assign(y=RULES["count"])
+    frame.to_parquet("whole.parquet")
+    frame.to_parquet("parts", partition_cols=["count"])
+    assert model(run, "parts") == model(run, "whole.parquet")
+    Path("later").mkdir()
+    assert run("learn", "later", "--label", "y").refused("later", "no Parquet files")
+    frame[:5].drop(columns="count").to_parquet("later/1.parquet")
+    frame[5:].to_parquet("later/2.parquet")
+    assert model(run, "later").feature == "count"
+
+
+def test_missing_applies_to_typed_files(run):
+    frame = pd.DataFrame({"income": [50, -999], "city": ["Bern", "Bern"]})
+    for path in ("t.parquet", "t.xlsx"):
+        WRITERS[path](frame, path)
+        rows = run("predict", "model.json", path, "--missing=-999").rows
+        assert {row["income"]: row["outcome"] for row in rows} == {
+            "50": "predicted",
+            "-999": "missing",
+        }
+
+
+def test_a_workbook_meets_a_padded_code_and_keeps_a_cell_whole(run):
+    Path("t.csv").write_text("zip,y\n" + "02134,a\n10001,b\n" * 20)
+    model(run, "t.csv")
+    book = openpyxl.Workbook()
+    for row in (["zip", "note"], [2134, "one_x000D_two"], [10001, "three"]):
+        book.active.append(row)
+    book.active["A2"].number_format = "00000"
+    book.save("t.xlsx")
+    rows = run("predict", "new.json", "t.xlsx").rows
+    assert [(row["note"], row["outcome"], row["prediction"]) for row in rows] == [
+        ("one\rtwo", "predicted", "a"),
+        ("three", "predicted", "b"),
+    ]
+
+
+def test_a_workbook_with_a_second_header_totals_and_a_note(run):
+    book = openpyxl.Workbook()
+    rows = [[at, 4.9 if at < 20 else 900] for at in range(40)]
+    sums = ["Summe", sum(row[1] for row in rows)]
+    for row in (["x", "y"], ["Nummer", "Preis"], *rows, sums, [], ["Source: our own books"]):
+        book.active.append(row)
+    book.save("t.xlsx")
+    learn = "learn", "t.xlsx", "--label", "y", "--regression", "--folds", "0"
+    assert "--header 1,2" in run(*learn).err
+    done = run(*learn, "--header", "1,2")
+    assert "4.9" in done.out and "(20 rows)" in done.out
+    assert "line 43 of t.xlsx, which holds totals" in done.err and "notes" in done.err

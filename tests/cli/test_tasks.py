@@ -113,7 +113,10 @@ def test_regression(flags, say):
         (f"{LATE} --group late", ["--group", "no feature"]),
         ("learn t.csv --label grade --regression", ["in line 2", "no number"]),
         ("show late.json --leaf", ["--leaf needs --format sql"]),
-        ("show late.json --format sql --leaf --probability 1", ["--leaf", "--probability"]),
+        (
+            "show late.json --format sql --dialect sqlite --leaf --probability 1",
+            ["--leaf", "--probability"],
+        ),
         ("show price.json --probability 1", ["--probability", "regression"]),
         ("predict late.json t.csv --probability yes", ["--probability", "'yes'"]),
         ("diff late.json price.json", ["price.json predicts numbers"]),
@@ -157,7 +160,7 @@ def test_predict_sql_and_python_agree(model, flags, column, say):
     records = [dict(one.features) for one in samples(model)]
     exec(say(f"show {model}.json --format python {flags}").out, module := {})
     assert list(map(module["predict"], records)) == pytest.approx(answers, rel=1e-5)
-    sql = say(f"show {model}.json --format sql {flags}").out
+    sql = say(f"show {model}.json --format sql --dialect sqlite {flags}").out
     database, source = (
         sqlite3.connect(":memory:"),
         ", ".join(f":{key} AS {key}" for key in records[0]),

@@ -1,4 +1,4 @@
-"""Far into a file, where whole blocks are read at once, a row means what it means near the top."""
+"""Whole columns are cut and cast at once, and give what Python gives for each cell."""
 
 import math
 import warnings
@@ -13,7 +13,7 @@ import foldtree as ft
 from tests.read.files import column, exactly, mentions, read, refusal
 
 HEAD = 200
-"""How many rows are always read one by one."""
+"""How many rows are looked at to find the header."""
 
 PIECES = ["a", "1", "é", " ", "  ", ",", '"', '""', "\n", "\t", "\0", "\xa0", "y", "-", "k" * 70]
 CELLS = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
@@ -39,13 +39,13 @@ def test_rows_are_cut_alike_near_the_top_and_below_it(rows, separator):
     assert outcome(HEAD) == outcome(20)
 
 
-def test_lines_are_counted_across_blocks_and_quoted_line_ends():
+def test_lines_are_counted_across_quoted_line_ends():
     note = '"' + "line\n" * 20_000 + '"'
-    text = "x,z,y\n" + "1,k,a\n" * 340_000 + f"2,{note},b\n" + "3,k,c\n" * 150_000
+    text = "x,z,y\n" + "1,k,a\n" * 34_000 + f"2,{note},b\n" + "3,k,c\n" * 15_000
     samples = read(text)
-    assert len(samples) == 490_001 and samples[340_000].features["z"].count("line") == 20_000
-    assert [samples[at].label for at in (339_999, 340_000, 340_001, -1)] == list("abcc")
-    assert mentions(refusal(read, text + "oops,k,c\n"), "'oops'", "line 510003")
+    assert len(samples) == 49_001 and samples[34_000].features["z"].count("line") == 20_000
+    assert [samples[at].label for at in (33_999, 34_000, 34_001, -1)] == list("abcc")
+    assert mentions(refusal(read, text + "oops,k,c\n"), "'oops'", "line 69003")
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.2f}", "{:.0f}", "{:.6f}", "{:.18e}", "{:g}"])

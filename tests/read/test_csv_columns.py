@@ -200,7 +200,7 @@ def test_labels_merge_too():
         ([f"{number} kg" for number in range(5)], "0 kg", "Move 'kg' to the header"),
         (["yes", "yes."], "yes", "two values"),
         (["#N/A", "red"], "#N/A", "spreadsheet's error"),
-        (["13/01/68", "13/01/69"], date(2068, 1, 13), "two digits"),
+        (["13/01/68", "13/01/69"], date(1968, 1, 13), "two digits"),
         (["1,5", "2,5"], 1.5, "decimal=','"),
     ],
     ids=str,
@@ -253,7 +253,7 @@ def test_labels_that_differ_in_a_last_zero_stay_two():
 
 
 @pytest.mark.parametrize(
-    "cells", [["1", "1.0"], ["1.1", "1.10", *NUMBERS]], ids=["whole", "amounts"]
+    "cells", [["1", "1.0"], ["1.1", "1.10", "2.05", *NUMBERS]], ids=["whole", "amounts"]
 )
 def test_labels_that_are_probably_one_number_are_merged_with_a_warning(cells):
     with pytest.warns(ft.FoldtreeWarning, match=r"line 3 .* one number: pass text=\['y'\]"):
@@ -275,10 +275,11 @@ def test_padded_amounts_are_warned_of_and_can_be_read_as_numbers():
 
 
 @pytest.mark.parametrize(("mark", "separator"), [".\t", ".|", ".,", ",;"])
-def test_a_mark_that_may_be_for_thousands_is_warned_of(mark, separator):
+def test_a_mark_that_may_be_for_thousands_is_refused(mark, separator):
     cells, other = ["900", f"1{mark}000", f"4{mark}900"], ".,".replace(mark, "")
-    with pytest.warns(ft.FoldtreeWarning, match="thousands mark. Pass decimal="):
-        assert column(cells, separator) == [900, 1, 4.9]
+    assert "thousands mark. Pass decimal=" in refusal(column, cells, separator)
+    assert "thousands mark" in refusal(column, ["950", f"4{mark}123"], separator)
+    assert column(cells, separator, decimal=mark) == [900, 1, 4.9]
     assert column(cells, separator, decimal=other) == [900, 1000, 4900]
     assert column([*cells, f"0{mark}125"], separator)[1] == 1
 
@@ -305,3 +306,49 @@ def test_rows_with_no_label_can_be_skipped():
             ft.Sample({"x": 3}, "b"),
         ]
     assert "No row" in refusal(read, "x,y\n1,\n", skip_unlabelled=True)
+
+
+def test_sections_are_refused_or_kept_apart():
+    cells = [f"1.{number}" for number in range(1, 30)]
+    assert mentions(refusal(column, cells), "'1.10'", "'1.1'", "numbers=['x']", "text=['x']")
+    assert "text=['y']" in refusal(labels, *cells)
+    assert "'1.10'" in refusal(column, cells * 1000)
+    assert column(cells, text=["x"]) == cells
+    assert column(cells, numbers=["x"]) == list(map(float, cells))
+
+
+def test_na_among_codes_is_a_code():
+    for codes in (["EU", "NA", "AS"], ["EMEA", "NA", "APAC"]):
+        assert column([*codes, "", "N/A"]) == [*codes, None, None]
+        assert labels(*codes) == codes
+        assert column(codes, missing=["NA"])[1] is None
+    for words in (["YES", "NA", "NO"], ["M", "NA", "F"], ["Bern", "NA"], ["LOW", "NA", "HIGH"]):
+        assert column(words)[1] is None
+
+
+@pytest.mark.parametrize(
+    "years", [[1955, 1985], [1999, 2005], [2023, 2024], list(range(1942, 2008))], ids=len
+)
+def test_years_of_two_digits_keep_their_order(years):
+    with pytest.warns(ft.FoldtreeWarning, match="two digits"):
+        days = column([f"25/03/{year % 100:02}" for year in years])
+    assert days == [date(year, 3, 25) for year in years]
+
+
+def test_years_that_may_be_of_either_century_are_refused():
+    assert mentions(refusal(column, ["25/03/35", "14/07/55"]), "'25/03/35'", "four digits")
+
+
+def test_padded_months_and_hours_are_numbers_but_not_as_labels():
+    for numbers in (range(1, 13), range(24)):
+        assert exactly(column([f"{one:02}" for one in numbers])) == exactly(numbers)
+    assert read("Month,gate,y\n01,01,01\n02,02,02\n")[0] == ft.Sample(
+        {"Month": 1, "gate": "01"}, "01"
+    )
+
+
+def test_many_different_words_are_text_like_a_few():
+    cells = [f"id-{number}" for number in range(3000)]
+    assert column([*cells, "", "null", "id-7"]) == [*cells, None, None, "id-7"]
+    with pytest.warns(ft.FoldtreeWarning, match="'ID-7'"):
+        assert column([*cells, "id-7", "ID-7"])[-1] == "id-7"

@@ -68,6 +68,10 @@ FORMS = {
 }
 
 
+GUESSED = pytest.mark.filterwarnings("ignore:.* as cp1252 it has")
+
+
+@GUESSED
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_samples(form):
     assert exactly(read(FORMS[form])) == exactly(SAMPLES)
@@ -80,6 +84,7 @@ def test_a_path_or_an_open_file(tmp_path):
             assert list(ft.read_csv(source, label="y")) == SAMPLES
 
 
+@GUESSED
 @given(
     cells=st.lists(st.text("ab ,;|\t\"'\né€", max_size=6).map("k{}k".format), min_size=1),
     separator=st.sampled_from(",;\t|"),
@@ -110,6 +115,7 @@ def test_any_content_is_read_or_refused(content):
         assert samples and all(sample.label is not None for sample in samples)
 
 
+@GUESSED
 def test_a_letter_far_into_a_large_file_settles_its_encoding():
     text = "x,y\n" + ("a" * 50 + ",b\n") * 20_000 + "café €,b\n"
     assert {read(text.encode(one))[-1].features["x"] for one in ("utf-8", "cp1252")} == {"café €"}
@@ -144,11 +150,6 @@ def test_full_rows_above_the_header_are_left_out_with_a_warning():
 def test_a_column_with_no_name_is_kept_with_a_warning():
     with pytest.warns(ft.FoldtreeWarning, match="Column 1 .* has no name"):
         assert read(",x,y\n0,5,a\n")[0].features == {"column 1": 0, "x": 5}
-
-
-def test_a_last_row_of_totals_is_warned_of():
-    with pytest.warns(ft.FoldtreeWarning, match="line 4 .* totals"):
-        assert len(read("y,x\na,1\nb,2\nTotal,3\n")) == 3
 
 
 def test_an_exact_name_wins_over_one_in_another_case():
@@ -234,6 +235,11 @@ def test_an_endless_stream_is_refused(monkeypatch):
         {"separator": ";;"},
         {"separator": '"'},
         {"decimal": ";"},
+        {"encoding": "klingon"},
+        {"encoding": "hex"},
+        {"header": 0},
+        {"header": 99},
+        {"header": "1"},
         {"day_first": "yes"},
         {"merge_case": None},
         {"missing": [-999]},
@@ -258,11 +264,45 @@ def test_joined_files_with_byte_order_marks(form, encoding, times):
 
 
 @pytest.mark.parametrize("rows", ['1,",a\n2,",b\n', '",1,a\nk,2,c\n",3,b\n', '1,a,"\n2,b,"\n'])
-def test_rows_that_ditto_marks_merge_are_warned_of(rows):
-    with pytest.warns(ft.FoldtreeWarning, match="Lines 2 to . .* one row"):
-        assert len(read("x,z,y\n" + rows)) == 1
+def test_rows_that_ditto_marks_would_merge_are_refused(rows):
+    assert mentions(refusal(read, "x,z,y\n" + rows), "Lines 2 to", "ditto")
 
 
 @pytest.mark.parametrize("text", ["1 2 a\n3 4 b\n", "1,5 2 a\n3,5 4 b\n", "1:2:a\n"])
 def test_too_few_cells_in_every_row_points_to_the_separator(text):
     assert "separator=" in refusal(read, text, columns=["x", "z", "y"])
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\n", "\r"])
+def test_a_line_break_inside_quotes_is_kept(end):
+    assert read(f'x,y\r\n"one{end}two",a\r\n')[0].features == {"x": f"one{end}two"}
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("Москва", "cp1251"),
+        ("Łódź", "cp1250"),
+        ("Wrocław", "cp1250"),
+        ("서울", "cp949"),
+        ("東京", "cp932"),
+        ("北京", "gbk"),
+        ("Αθήνα", "cp1253"),
+    ],
+)
+def test_another_code_page_is_refused_until_it_is_named(word, encoding):
+    content = f"x,y\n{word},a\nBern,b\n".encode(encoding)
+    assert "encoding=" in refusal(read, content)
+    assert read(content, encoding=encoding)[0].features == {"x": word}
+
+
+@pytest.mark.parametrize("word", ["Zürich", "£5", "µg/m³", "Þórður", "«Été»", "€€€", "¿Qué?", "à"])
+def test_cp1252_is_read_and_named_as_a_guess(word):
+    content = f"x,y\n{word} k,a\n".encode("cp1252")
+    with pytest.warns(ft.FoldtreeWarning, match="encoding='cp1252'"):
+        assert read(content) == read(content, encoding="cp1252") == read(f"x,y\n{word} k,a\n")
+
+
+def test_encoding_wins_over_what_the_bytes_suggest():
+    assert list(read(CLEAN.encode("utf-16-le"), encoding="utf-16-le")) == SAMPLES
+    assert "encoding=" in refusal(read, FORMS["cp1252"], encoding="utf-8")

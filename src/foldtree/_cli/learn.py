@@ -25,7 +25,6 @@ from foldtree._cli.options import (
     listed,
     share_of,
 )
-from foldtree._cli.tables import Declared
 from foldtree._cli.terminal import progress_bar
 from foldtree._core.errors import DataError, Option, describe, warn
 from foldtree._core.labels import labels_of
@@ -36,6 +35,7 @@ from foldtree._data.csv.known import read_like
 from foldtree._data.csv.read import samples_in, targets_in
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.labels import column_named, matching, weighed
+from foldtree._data.parquet import Declared
 from foldtree._store.files import load_either
 
 _SAMPLES = ft.Dataset[ft.Row, Any]  # Their labels are classes or numbers, as the options say.

@@ -3,24 +3,27 @@
 import csv
 import os
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from typing import Annotated, Any, Final, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import frozen
 from cyclopts import Group, Parameter, Token
 
 import foldtree
 from foldtree import regression
-from foldtree._cli.tables import PARQUET, WORKBOOKS, Declared, from_parquet, from_workbook
 from foldtree._core.display import show_name
 from foldtree._core.errors import DataError, describe
 from foldtree._core.labels import checked_probability, labels_of
 from foldtree._core.tree import Node
+from foldtree._data.csv.delimited import sheet_of
 from foldtree._data.csv.known import read_like
-from foldtree._data.csv.layout import sheet_of
 from foldtree._data.csv.literals import DecimalMark
-from foldtree._data.csv.sheet import MISSING, CsvOptions, Sheet
-from foldtree._data.csv.sources import as_text, content_of
+from foldtree._data.csv.options import UNSTATED, ReadingOptions
+from foldtree._data.csv.sheet import Sheet
+from foldtree._data.csv.sources import content_of
+from foldtree._data.parquet import PARQUET, Declared, parquet_sheet
+from foldtree._data.workbooks import WORKBOOKS, workbook_sheet
 from foldtree._store.files import holds_only_a_model
 
 _SEPARATORS: Final = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -37,7 +40,7 @@ def _whole(_: object, tokens: Sequence[Token]) -> int:
 WHOLE: Final = Parameter(converter=_whole)
 
 Data: TypeAlias = Annotated[
-    str, Parameter(help="A CSV or Parquet file, a workbook, or - for standard input.")
+    str, Parameter(help="A CSV file, Parquet file or folder, workbook, or - for standard input.")
 ]
 Model: TypeAlias = Annotated[str, Parameter(help="A model file, as learn --out writes.")]
 Label: TypeAlias = Annotated[str, Parameter(help="The column that holds what is predicted.")]
@@ -56,6 +59,10 @@ Json: TypeAlias = Annotated[bool, Parameter(help="Print JSON, for another progra
 class ReadingFlags:
     """How to read a file, where its own cells don't say."""
 
+    encoding: str | None = None
+    """The encoding of a text file that is not UTF-8, such as cp1251."""
+    header: tuple[str, ...] = ()
+    """The line of the header, from 1. With 1,2 the second is left out."""
     columns: tuple[str, ...] = ()
     """Names for a file with no header, with commas between."""
     separator: str | None = None
@@ -72,37 +79,47 @@ class ReadingFlags:
     """Which sheet of a workbook to read, if not the first."""
 
     def read(
-        self, data: str, expected: Collection[str], *, keeps_empty: bool = False
+        self,
+        data: str,
+        expected: Collection[str],
+        *,
+        earlier: ReadingOptions = UNSTATED,
+        keeps_empty: bool = False,
     ) -> tuple[Sheet, Declared]:
-        """Read a path or `-`. The header is the row with the `expected` names."""
-        options = CsvOptions(
+        """Read a path or `-`. The header is the row with the `expected` names.
+
+        `earlier` is how a file like it was read. That settles what the flags and cells leave open.
+        """
+        if not all(map(str.isdecimal, lines := listed(self.header))):
+            raise DataError(f"--header takes numbers of lines, not {describe(','.join(lines))}.")
+        options = ReadingOptions(
+            encoding=self.encoding,
+            header=list(map(int, lines)),
             columns=listed(self.columns) if self.columns else None,
             separator=_SEPARATORS.get(self.separator or "", self.separator),
             decimal=self.decimal,
             day_first=self.day_first,
-            missing=listed(self.missing) if self.missing else MISSING,
+            missing=listed(self.missing) if self.missing else None,
             merge_case=not self.keep_case,
         )
         if data == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise DataError("DATA is -, but nothing is piped in. Pipe a table, or name a file.")
-        content, name = content_of(sys.stdin.buffer if data == "-" else data)
-        assert isinstance(content, bytes)
-        mark, declared = self.decimal or ".", Declared()
-        if self.sheet is not None and not content.startswith(WORKBOOKS):
-            raise DataError(f"--sheet is only for a workbook, and {name} is none. Leave it out.")
-        if content.startswith(WORKBOOKS):
-            text, options = (
-                from_workbook(content, name, mark, self.sheet),
-                evolve(options, separator=","),
-            )
-        elif content.startswith(PARQUET) and b"\0" in content:
-            (text, declared), options = (
-                from_parquet(content, name, mark),
-                evolve(options, separator=","),
-            )
+        if data != "-" and os.path.isdir(data):
+            content: str | bytes = os.path.abspath(data)
+            name = show_name(data)
         else:
-            text = as_text(content, name)
-        return sheet_of(text, name, options, expected=expected, keeps_empty=keeps_empty), declared
+            content, name = content_of(sys.stdin.buffer if data == "-" else data)
+        if isinstance(content, bytes) and content.startswith(WORKBOOKS):
+            cut: Callable[..., Sheet] = partial(workbook_sheet, content, name, self.sheet)
+        elif self.sheet is not None:
+            raise DataError(f"--sheet is only for a workbook, and {name} is none. Leave it out.")
+        elif isinstance(content, str) or (content.startswith(PARQUET) and b"\0" in content):
+            if options.header or options.columns:
+                raise DataError(f"{name} names its own columns. Leave out --header and --columns.")
+            return parquet_sheet(content, name, options.after(earlier))
+        else:
+            cut = partial(sheet_of, content, name)
+        return cut(options, expected=expected, earlier=earlier, keeps_empty=keeps_empty), Declared()
 
 
 AS_FOUND: Final = ReadingFlags()

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 
 import foldtree as ft
 from foldtree._cli.options import AS_FOUND, Data, Model, ReadingFlags, functions_for, share_of
@@ -12,7 +13,7 @@ from foldtree._core.errors import describe, warn
 from foldtree._core.labels import labels_of
 from foldtree._core.results import PREDICTED, AnyPrediction, outcome_of
 from foldtree._data.csv.known import known_rows, known_values
-from foldtree._data.csv.literals import cleaned, inert
+from foldtree._data.csv.literals import inert
 from foldtree._store.files import load_either
 
 
@@ -48,8 +49,8 @@ def predict(
     doubt = ["probability"] if labels_of(tree) else tree.answer.doubt()
     added = ["prediction", *doubt, "outcome", *["leaf"] * leaf, "reason"]
     shown = (lambda cell: inert(printable(cell))) if sys.stdout.isatty() else inert
-    columns = [map(shown, map(cleaned, cells)) for cells in sheet.columns.values()]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    columns = [map(shown, chain.from_iterable(sheet.batches(name))) for name in sheet.columns]
+    writer = csv.writer(_Output())
     writer.writerow(map(shown, [*_apart(sheet.columns, added), *added]))
 
     def word(prediction: AnyPrediction) -> list[str]:
@@ -58,6 +59,13 @@ def predict(
 
     lines = zip(*columns, _answers(predictions, word), strict=True)
     writer.writerows((*cells, *answer) for *cells, answer in lines)
+
+
+class _Output:
+    """Ends rows with a line feed. If `csv` did that itself, it would leave a bare CR unquoted."""
+
+    def write(self, row: str) -> int:
+        return sys.stdout.write(row.removesuffix("\r\n") + "\n")
 
 
 def _apart(names: Collection[str], added: Collection[str]) -> Iterator[str]:

@@ -41,7 +41,7 @@ def show(
         probability: A label whose share comes first, or is what the code gives.
         leaf: Let the code give the number of the leaf, or number the rules.
         max_depth: In text or a drawing, fold away what lies deeper.
-        dialect: The database that the SQL is for: sqlite (the default), postgres, duckdb...
+        dialect: The database that the SQL is for: sqlite, postgres, duckdb... SQL needs it.
     """
     for option, given in {"max_depth": max_depth, "dialect": dialect, "leaf": leaf or None}.items():
         if given is not None and format not in _FORMATS_OF[option]:
@@ -60,7 +60,11 @@ def show(
             numbered = enumerate(_rules(tree, label))
             text = "\n".join(f"{at}: " * leaf + rule for at, rule in numbered)
         case "sql":
-            dialect = "sqlite" if dialect is None else dialect
+            if dialect is None:
+                raise DataError(
+                    "--format sql needs --dialect, since databases spell values differently."
+                    " Name yours, such as --dialect postgres or --dialect sqlite."
+                )
             text = ft.to_sql(tree, dialect=dialect, probability=label, leaf=leaf)
         case "python":
             text = ft.to_python(tree, probability=label, leaf=leaf)

@@ -1,27 +1,30 @@
 """Reading a column's numbers, dates or words in the one convention that it, or the file, shows."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time
+from itertools import pairwise
 from typing import Final, Generic, TypeAlias, TypeVar
 
-from attrs import frozen
+import numpy as np
+from attrs import evolve, frozen
 from toolz import groupby
 
 from foldtree._core.errors import DataError, Option, Part, describe, warn
+from foldtree._data.arrays import Numbers
 from foldtree._data.csv.literals import (
     COULD_BE_DATE,
     COULD_BE_NUMBER,
+    FIRST_YEAR,
     PLAIN,
     UNIT,
     DecimalMark,
-    cleaned,
     folded,
     has_short_year,
     moment,
     numeral,
 )
-from foldtree._data.csv.sheet import GAP, Sheet, TextColumn
+from foldtree._data.csv.sheet import Sheet, TypedCells
 
 S = TypeVar("S")
 V = TypeVar("V")
@@ -62,21 +65,23 @@ class Convention(Generic[S, V]):
         return dict([max(found.items(), key=lambda pair: len(pair[1]))])
 
     def shown_by(self, sheet: Sheet) -> S | None:
-        """Give the setting that some column needs, if no column needs the other."""
+        """Give the setting of an earlier file, or else the only one that some column needs."""
+        earlier: S | None = getattr(sheet.earlier, self.option)
+        if earlier is not None:
+            return earlier
         if (needed := sheet.evidence.get(self.option)) is None:
             needed = sheet.evidence[self.option] = set()
-            for column in sheet.columns.values():
-                fits = [
-                    way for way in self.styles if self._reads(column, way, sheet.options.blanks)
-                ]
-                needed.update(fits if len(fits) == 1 else [])
+            for name, column in sheet.columns.items():
+                if not isinstance(column, TypedCells):
+                    fits = [way for way in self.styles if self._reads(sheet, name, way)]
+                    needed.update(fits if len(fits) == 1 else [])
         return next((way for way in self.styles if needed == {way}), None)
 
-    def _reads(self, column: TextColumn, way: S, blanks: Collection[str]) -> bool:
-        seen = set[str]()
-        for run in column.runs():
-            forms = set(run.translate(self.alike).split(GAP)) - seen
-            if not all(cell in blanks or self.read(cell, way) for cell in map(cleaned, forms)):
+    def _reads(self, sheet: Sheet, name: str, way: S) -> bool:
+        seen, blanks = set[str](), sheet.options.blanks
+        for cells in sheet.batches(name):
+            forms = set("\n".join(set(cells) - blanks).translate(self.alike).split("\n")) - seen
+            if not all(self.read(cell, way) for cell in forms if cell):
                 return False
             seen |= forms
         return True
@@ -112,48 +117,69 @@ ORDERS: Final = Convention(
 )
 
 
-NOT_THOUSANDS: Final = re.compile(
+_NOT_THOUSANDS: Final = re.compile(
     r"[.,](?:(?![0-9]{3}(?![0-9]))|(?<=[0-9]{4}.)|(?<=0.)(?<![0-9]..))"
 )
 _ENDS_IN_ZERO: Final = re.compile(r"[.,][0-9]{2}0")
+_HUNDREDS: Final = re.compile(r"^[0-9]{3}$", re.MULTILINE)
+_HUNDREDS_AND_MORE: Final = re.compile(r"[0-9]{3}[.,]")
 _CURRENCIES: Final = {".": re.compile("[$£¥₹]"), ",": re.compile("€")}
 
 
-def _is_implied(sheet: Sheet, mark: DecimalMark, cells: str) -> bool:
-    """Say whether the separator speaks for a decimal mark in these cells, joined by `GAP`."""
-    # Whoever pads 4.900 with zeros pads 900 too, unless the mark is for thousands.
-    looks_grouped = cells.count(mark) <= cells.count(GAP) and _ENDS_IN_ZERO.search(cells)
-    return sheet.separator + mark in (",.", ";,") and not looks_grouped
+def _looks_grouped(mark: DecimalMark, cells: str) -> bool:
+    """Say whether whole numbers hint that the mark in the rest, one to a line, is for thousands."""
+    # Whoever pads 4.900 with zeros pads 900 too, and 900 is far from 4.123 but near to 4123.
+    is_far = _HUNDREDS.search(cells) and not _HUNDREDS_AND_MORE.search(cells)
+    return cells.count(mark) <= cells.count("\n") and bool(is_far or _ENDS_IN_ZERO.search(cells))
 
 
-def is_decimal_mark(sheet: Sheet, mark: DecimalMark, cells: str) -> bool:
-    """Say whether the one mark in these plain numbers, joined by `GAP`, is beyond doubt."""
-    if sheet.options.decimal or mark not in cells or NOT_THOUSANDS.search(cells):
+def _is_beyond_doubt(sheet: Sheet, mark: DecimalMark, cells: str) -> bool:
+    """Say whether the one mark in these plain numbers, one to a line, must be a decimal mark."""
+    if sheet.options.decimal or mark not in cells or _NOT_THOUSANDS.search(cells):
         return True
-    if (is_implied := _is_implied(sheet, mark, cells)) and mark == ".":
+    is_usual = (sheet.options.separator, mark) in ((",", "."), (";", ","))
+    is_implied = is_usual and not _looks_grouped(mark, cells)
+    if is_implied and mark == "." and sheet.earlier.decimal is None:
         return True
     return MARKS.shown_by(sheet) in (mark, None if is_implied else mark)
+
+
+def plain_numbers(sheet: Sheet, name: str) -> Numbers | None:
+    """Read a whole column at once, if its numbers have no unit, grouping or leading zero."""
+    cells, options = sheet.columns[name], sheet.options
+    first = "\n".join(cells.texts(0, 100))
+    mark = options.decimal or ("," if options.separator != "," and "," in first else ".")
+    if (numbers := cells.numbers(mark, options.blanks)) is None:
+        return None
+    if numbers.values.dtype.kind == "f":
+        is_clear = mark in first and _NOT_THOUSANDS.search(first) and not options.blank_numbers
+        if not is_clear and not _is_beyond_doubt(sheet, mark, "\n".join(sheet.present(name))):
+            return None
+        sheet.used.setdefault("decimal", set()).add(mark)
+    if blank := [one for one in options.blank_numbers if type(one) is float]:
+        missing = np.isin(numbers.values, blank) | (numbers.missing is not None and numbers.missing)
+        return evolve(numbers, missing=missing if missing.any() else None)
+    return numbers
 
 
 def number_readings(sheet: Sheet, cells: Sequence[str]) -> Readings[DecimalMark, str]:
     """Find the cells that are numbers, with a decimal point or a decimal comma."""
     is_plain = sheet.options.decimal != "," and all(map(PLAIN.fullmatch, cells))
-    if is_plain and is_decimal_mark(sheet, ".", GAP.join(cells)):
+    if is_plain and _is_beyond_doubt(sheet, ".", "\n".join(cells)):
         return {".": dict(zip(cells, cells, strict=True))}
     return MARKS.readings(sheet, cells)
 
 
 def _likelier_mark(sheet: Sheet, name: str, readings: Readings[DecimalMark, str]) -> DecimalMark:
     """Choose a mark for numbers such as 1.234, where nothing in the file shows it."""
-    cells = GAP.join(readings["."])
-    usual: DecimalMark = "," if sheet.separator == ";" else "."
-    if ("," in cells) != (usual == ","):
-        if not _CURRENCIES[usual].search(cells):  # $52,140 is written with a decimal point.
-            raise DataError(*MARKS.undecided(sheet, name, readings))
-    elif not _is_implied(sheet, usual, cells) and not _CURRENCIES[usual].search(cells):
-        warn(
-            *MARKS.undecided(sheet, name, readings), " It was read with ", MARKS.styles[usual], "."
-        )
+    cells, doubt = "\n".join(readings["."]), MARKS.undecided(sheet, name, readings)
+    usual: DecimalMark = "," if sheet.options.separator == ";" else "."
+    if _CURRENCIES[usual].search(cells):  # $52,140 is written with a decimal point.
+        return usual
+    if ("," in cells) != (usual == ",") or _looks_grouped(usual, cells):
+        raise DataError(*doubt)
+    if sheet.options.separator not in (",", ";", None):
+        warn(*doubt, " It was read with ", MARKS.styles[usual], ".")
     return usual
 
 
@@ -165,7 +191,12 @@ def settled_numerals(
         mark = MARKS.shown_by(sheet) or _likelier_mark(sheet, name, readings)
         readings = {mark: readings[mark]}
     [(mark, numerals)] = readings.items()
-    if mark == sheet.separator and sheet.options.decimal is None:
+    if any("." in cell or "," in cell for cell in numerals):
+        sheet.used.setdefault("decimal", set()).add(mark)
+    if mark == sheet.options.separator and mark not in (
+        sheet.options.decimal,
+        sheet.earlier.decimal,
+    ):
         cell = next((one for one in numerals if "," in one), min(numerals))
         warn(
             f"{sheet.holding(name, cell)}, which was read as {numerals[cell]}. Pass ",
@@ -199,11 +230,8 @@ def settled_dates(sheet: Sheet, name: str, readings: Readings[bool, date]) -> di
     if day_first is None:
         raise DataError(*ORDERS.undecided(sheet, name, readings))
     dates = readings[day_first]
-    if short := next(filter(has_short_year, dates), None):
-        warn(
-            f"{sheet.holding(name, short)}. Years of two digits were read as 1969 to 2068: write"
-            " all four if that is wrong."
-        )
+    if any(moment(cell, not day_first) != one for cell, one in dates.items()):
+        sheet.used.setdefault("day_first", set()).add(day_first)
     if not any(isinstance(one, datetime) for one in dates.values()):
         return dates
     times = {
@@ -219,21 +247,39 @@ def settled_dates(sheet: Sheet, name: str, readings: Readings[bool, date]) -> di
     return dict(times)
 
 
+def check_centuries(sheet: Sheet, name: str, dates: Mapping[str, date]) -> None:
+    """Refuse years of two digits if other centuries would bring them closer together."""
+    if not (short := {one.year: cell for cell, one in dates.items() if has_short_year(cell)}):
+        return
+    years, span = sorted(short), f"{FIRST_YEAR} to {FIRST_YEAR + 99}"
+    if any(later - year > years[0] + 100 - years[-1] for year, later in pairwise(years)):
+        raise DataError(
+            f"{sheet.holding(name, short[years[0]])}, and also {describe(short[years[-1]])}, and"
+            " nothing tells their centuries. Write the years with four digits, or pass ",
+            Option("text", [name]),
+            ".",
+        )
+    warn(
+        f"{sheet.holding(name, short[years[0]])}. Years of two digits were read as {span}: write"
+        " all four if that is wrong."
+    )
+
+
 def respelt(sheet: Sheet, name: str, cells: Sequence[str]) -> dict[str, str]:
-    """Give each cell the commonest of its spellings, or the first by code point on a tie."""
-    spellings, text = dict(zip(cells, cells, strict=True)), GAP.join(cells)
+    """Give the commonest spelling, or the first on a tie, of each cell that has several."""
+    text = "|".join(cells)
     # Most text has no odd letter or space, and can be folded all at once.
-    is_simple = text.isascii() and "  " not in text and text.replace(GAP, "").isprintable()
-    keys = text.lower().split(GAP) if is_simple else map(folded, cells)
-    if not sheet.options.merge_case or len(set(keys)) >= len(cells):
-        return spellings
+    is_simple = text.isascii() and "  " not in text and text.isprintable()
+    if not sheet.options.merge_case or (is_simple and text in (text.lower(), text.upper())):
+        return {}
+    if len(set(map(str.lower if is_simple else folded, cells))) == len(cells):
+        return {}
     rows = sheet.tally(name)
     groups = [
         sorted(group, key=lambda cell: (-rows[cell], cell))
         for group in groupby(folded, cells).values()
         if len(group) > 1
     ]
-    spellings.update((cell, group[0]) for group in groups for cell in group)
     others = sum(len(group) - 1 for group in groups) - 1
     likewise = f", and likewise {others:,} more spelling{'s' * (others > 1)}" if others else ""
     usual, other, *_ = groups[0]
@@ -242,4 +288,4 @@ def respelt(sheet: Sheet, name: str, cells: Sequence[str]) -> dict[str, str]:
         Option("merge_case", False),
         " to keep them apart.",
     )
-    return spellings
+    return {cell: group[0] for group in groups for cell in group}

@@ -18,19 +18,22 @@ from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.samples import Row
 from foldtree._core.tree import BaseSplit, Node, conditions_of, nodes
 from foldtree._core.values import kind_of
-from foldtree._data.arrays import Coded
+from foldtree._data.arrays import Coded, Numbers
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
-from foldtree._data.csv.bulk import plain_numbers, plain_times
 from foldtree._data.csv.conventions import (
     MARKS,
     ORDERS,
     Convention,
     Readings,
+    check_centuries,
+    plain_numbers,
     settled_dates,
     settled_numerals,
 )
-from foldtree._data.csv.literals import TRUTH, cleaned, folded, inert, number_of, value_of
-from foldtree._data.csv.sheet import CsvOptions, Sheet, TextColumn, cell_array, encoded
+from foldtree._data.csv.literals import PLAIN, TRUTH, cleaned, folded, inert, number_of, value_of
+from foldtree._data.csv.options import ReadingOptions
+from foldtree._data.csv.sheet import Sheet, TypedCells
+from foldtree._data.csv.values import typed_in
 from foldtree._data.labels import column_named, matching
 
 S = TypeVar("S")
@@ -86,21 +89,40 @@ def read_like(texts: Sequence[str], known: Sequence[object], source: str) -> lis
     >>> read_like(["1", "YES", "maybe"], [True], "it"), read_like(["3", "2.5"], [1], "it")
     ([True, True, 'maybe'], [3, 2.5])
     """
-    options = CsvOptions(
-        columns=None, separator=",", decimal=".", day_first=None, missing=(), merge_case=True
-    )
-    column = TextColumn(cell_array([encoded(one.replace("\r", "\n")) for one in texts]))
-    sheet = Sheet(source, {source: column}, np.ones(len(texts), np.intp), ",", options)
+    options = ReadingOptions(separator=",", decimal=".", missing=())
+    column = TypedCells(tuple(map(cleaned, texts)))
+    sheet = Sheet(source, {source: column}, np.ones(len(texts), np.intp), options)
     values = _cell_by_cell(sheet, source, known)
     return [text if value is None else value for text, value in zip(texts, values, strict=True)]
 
 
 def known_column(sheet: Sheet, name: str, known: Sequence[object]) -> Column:
     """Read a column as the kind of the `known` values. A cell of another kind stays text."""
-    classes = set(map(type, known))
-    quickly = plain_times if classes == {datetime} else plain_numbers
-    is_plain = classes == {datetime} or set() < classes <= {int, float}
-    return (is_plain and quickly(sheet, name)) or _cell_by_cell(sheet, name, known)
+    classes, cells = set(map(type, known)), sheet.columns[name]
+    if isinstance(cells, TypedCells) and isinstance(typed := typed_in(sheet, cells), Numbers):
+        first = next((one for one in typed if one is not None), None)
+        if set(map(_family, known)) == {_family(first)}:
+            return typed
+    if classes == {datetime} and (times := cells.times(sheet.options.blanks)):
+        return times
+    is_numeric = set() < classes <= {int, float}
+    return (is_numeric and plain_numbers(sheet, name)) or _known_cells(sheet, name, known)
+
+
+def _known_cells(sheet: Sheet, name: str, known: Sequence[object]) -> Coded:
+    """Read each cell, but keep a value that the file has typed as the model has."""
+    read = _cell_by_cell(sheet, name, known)
+    if not isinstance(cells := sheet.columns[name], TypedCells):
+        return read
+    kinds, words = (
+        set(map(_family, known)) - {_family("")},
+        {one for one in known if type(one) is str},
+    )
+    values = tuple(
+        own if (own in words if isinstance(own, str) else _family(own) in kinds) else other
+        for own, other in zip(cells.distinct.categories, read.categories, strict=True)
+    )
+    return sheet.marked(Coded(read.codes, values))
 
 
 def _cell_by_cell(sheet: Sheet, name: str, known: Sequence[object]) -> Coded:
@@ -113,6 +135,7 @@ def _cell_by_cell(sheet: Sheet, name: str, known: Sequence[object]) -> Coded:
         values.update((cell, number_of(one, suited)) for cell, one in numerals.items())
     if classes & {date, datetime}:
         moments = _read(sheet, name, ORDERS, settled_dates)
+        check_centuries(sheet, name, moments)
         values.update((cell, _moment_as(one, classes)) for cell, one in moments.items())
     for cls in classes & {time, timedelta, UUID}:
         values.update((cell, one) for cell in cells if (one := value_of(cell, cls)) is not None)
@@ -124,13 +147,15 @@ def _cell_by_cell(sheet: Sheet, name: str, known: Sequence[object]) -> Coded:
 
 def known_labels(sheet: Sheet, name: str, known: Sequence[object]) -> Coded:
     """Read a column of labels, refusing a row with none, or with one of another kind."""
-    labels = _cell_by_cell(sheet, name, known)
+    labels = _known_cells(sheet, name, known)
     kinds = set(map(_family, known))
+    rows = sheet.tally(name)
     for cell, label in zip(sheet.distinct(name), labels.categories, strict=True):
-        if label is None or _family(label) not in kinds:
+        if rows[cell] and (label is None or _family(label) not in kinds):
             raise DataError(
                 f"{sheet.holding(name, cell)}, which is no label like the model's"
-                f" {describe(known[0])}. Correct or delete that row, or name another column."
+                f" {describe(known[0])}. Correct or delete that row, or name another column.",
+                *sheet.header_hint(name, cell),
             )
     return labels
 
@@ -169,11 +194,15 @@ def _spelt_as(sheet: Sheet, name: str, known: Collection[str]) -> dict[str, str]
     forms = (lambda one: inert(cleaned(one)), cleaned, str)
     exact = {form(one): one for form in forms for one in sorted(known)}
     alike = groupby(lambda one: folded(cleaned(one)), known) if sheet.options.merge_case else {}
-    matches = (
+    matches = [
         (cell, alike.get(folded(cell)) or alike.get(folded(_unguarded(cell)), []))
         for cell in sheet.present(name)
         if alike
-    )
+    ]
+    if sheet.options.separator is None:  # A workbook holds the code 02134 as the number 2134.
+        codes = groupby(Decimal, filter(PLAIN.fullmatch, known))
+        numbers = filter(PLAIN.fullmatch, sheet.present(name) if codes else ())
+        matches += ((cell, codes.get(Decimal(cell), [])) for cell in numbers)
     return {cell: found[0] for cell, found in matches if len(found) == 1} | {
         cell: exact[cell] for cell in sheet.distinct(name) if cell and cell in exact
     }

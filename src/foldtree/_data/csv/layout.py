@@ -1,298 +1,166 @@
-"""Cutting text into a sheet: its separator, its header and its rows."""
+"""Finding the table among a file's rows: its header, and the rows that are samples."""
 
-import csv
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from io import BytesIO
-from itertools import islice, pairwise
-from operator import eq
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Final, TypeAlias
 
 import numpy as np
-from attrs import define, frozen
+from attrs import frozen
 
 from foldtree._core.display import counted
-from foldtree._core.errors import DataError, Part, describe, warn
-from foldtree._data.csv.bulk import cut
+from foldtree._core.errors import DataError, Option, Part, describe, parts_of, warn
 from foldtree._data.csv.literals import PADDING, cleaned
-from foldtree._data.csv.sheet import (
-    GAP,
-    OTHER_SEPARATOR,
-    CsvOptions,
-    Sheet,
-    TextColumn,
-    cell_array,
-    decoded,
-    encoded,
-)
+from foldtree._data.csv.margins import check_one_header, notes_in, without_totals
+from foldtree._data.csv.options import ReadingOptions
+from foldtree._data.csv.sheet import OTHER_SEPARATOR, Cells, Sheet
 from foldtree._data.labels import loosely
-from foldtree._kernel.dtypes import Array, Ints
-from foldtree._kernel.threads import each
+from foldtree._kernel.dtypes import Ints
 
 if TYPE_CHECKING:
-    from _csv import Reader
+    from foldtree._data.csv.arrow import TextCells
 
 NumberedRow: TypeAlias = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 MAX_COLUMNS: Final = 20_000
-
-_HEAD: Final = 200
+HEAD: Final = 200
 """How many rows are looked at to find the separator and the header."""
-_NEAR_TOP: Final = 10
-_BLOCK: Final = 2**21
-_MARK: Final = "\ufeff".encode()
-_SEPARATORS: Final = "\t;,|"  # On a tie, the one less likely to be part of a value wins.
-_CLOSING: Final = re.compile(rb"\s*(?:```|\x1a)\s*|[\s,;]*")
-_PADDED_QUOTE: Final = re.compile('" +')
-_MARKDOWN_RULE: Final = re.compile(r"(?:[ :|]*+-{3,}+)++[ :|]*+\n")
-
-
-def sheet_of(
-    text: bytes,
-    source: str,
-    options: CsvOptions,
-    *,
-    expected: Collection[str],
-    keeps_empty: bool = False,
-) -> Sheet:
-    """Cut UTF-8 into columns. `expected` holds names that help to tell the header from a title.
-
-    With `keeps_empty`, a row of empty cells is a row too, unless it ends the file unquoted.
-    """
-    text, end = _tidied(text)
-    top = [decoded(line) for line in islice(BytesIO(text), _HEAD)]
-    separator = options.separator or _separator(top, expected)
-    scanner = _Scanner(BytesIO(text), end, separator, source)
-    rows = _until_filled(scanner.rows(end), _HEAD)
-    if not (head := [row for row in rows if _is_filled(row[1])]):
-        raise DataError(f"{source} is empty. It needs a header and a row for each sample.")
-    if options.columns is None:
-        position = _header_position(head, expected, source)
-        line, cells = head[position]
-        place = f"the header on line {line}"
-        names = _checked_names(cells, f"{place} of {source}")
-    else:
-        names = _checked_names(options.columns, place := "the columns option")
-        is_named = [loosely(cleaned(cell)) for cell in head[0][1]] == list(map(loosely, names))
-        line, cells = head[0] if is_named else (0, names)
-    usual = _usual_width([row for row in head if row[0] > line])
-    hint = OTHER_SEPARATOR if options.separator is None and usual < sum(map(bool, names)) else ()
-    header = _Header(list(map(cleaned, cells)), usual, place, source, hint, keeps_empty)
-    numbers, columns = header.over([row for row in rows if row[0] > line], scanner, text)
-    return Sheet(source, _named(names, columns, source), numbers, separator, options)
-
-
-def _tidied(text: bytes) -> tuple[bytes, int]:
-    """End each line alike, and find where empty last rows, or Markdown's closing fence, start."""
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if _MARK[0] in text:  # Files that were joined have a byte-order mark each.
-        text = text.removeprefix(_MARK).replace(b"\n" + _MARK, b"\n")
-    end = len(text := text if text.endswith(b"\n") else text + b"\n")
-    while end and _CLOSING.fullmatch(text, start := text.rfind(b"\n", 0, end - 1) + 1, end):
-        end = start
-    return text, end
-
-
-def _is_filled(cells: list[str]) -> bool:
-    return bool("".join(cells).strip(PADDING))
-
-
-def _until_filled(rows: Iterable[NumberedRow], most: int) -> list[NumberedRow]:
-    taken = []
-    for row in rows:
-        taken.append(row)
-        if not (most := most - _is_filled(row[1])):
-            break
-    return taken
-
-
-def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _separator(lines: Sequence[str], expected: Collection[str] = ()) -> str:
-    """Find the separator that sets an `expected` name apart, and cuts the most rows alike.
-
-    >>> _separator(["Prices, 2024", "item;price", "tea;1,5", "milk;0,9"])
-    ';'
-    """
-    if lines and (declared := re.fullmatch('"?sep=([^"\n])"?\n', lines[0])):  # Excel's own hint.
-        return declared[1]
-
-    wanted = set(map(loosely, expected))
-
-    def merit(separator: str) -> tuple[bool, int, int]:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows.extend(row for row in _reader(lines, separator) if len(row) > 1)
-        has_name = any(loosely(cell) in wanted for row in rows[:_NEAR_TOP] for cell in set(row))
-        widths = Counter(map(len, rows))
-        return has_name, *max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    merits = {separator: merit(separator) for separator in _SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
-    if not merits[best][0] and any(loosely(line) in wanted for line in lines[:_NEAR_TOP]):
-        # The header is one name, so a comma below it is part of a value.
-        return min(",;\t|", key=merits.__getitem__)
-    return best if any(merits[best]) else ","
-
-
-@define
-class _Scanner:
-    """A place in the text, from which rows are read one by one."""
-
-    file: BytesIO
-    end: int
-    separator: str
-    source: str
-    done: int = 0
-    """How many lines lie behind."""
-    has_warned: bool = False
-
-    def rows(self, stop: int) -> Iterator[NumberedRow]:
-        """Yield the rows that start before `stop`, other than blank lines."""
-        spanned: list[str] = []
-        padding = PADDING.replace(self.separator, "")
-
-        def lines() -> Iterator[str]:
-            while self.file.tell() < (self.end if spanned else stop):
-                spanned.append(decoded(self.file.readline()))
-                yield spanned[-1]
-
-        try:
-            for row in _reader(lines(), self.separator):
-                if len(spanned) > 1 or (row and row[-1].endswith("\n")):
-                    self._check_quotes(spanned, row)
-                line, self.done = self.done + 1, self.done + len(spanned)
-                is_rule = self.separator == "|" and _MARKDOWN_RULE.fullmatch(spanned[0])
-                if spanned[0].strip(padding) and not is_rule:
-                    yield line, row
-                spanned.clear()
-        except csv.Error:
-            raise DataError(
-                f"The row on line {self.done + 1} of {self.source} has a quote that is not properly"
-                f" closed, or a cell of over {csv.field_size_limit():,} characters. Close the"
-                ' quote, and write a quote inside a cell as "".'
-            ) from None
-
-    def _check_quotes(self, lines: list[str], row: list[str]) -> None:
-        """Reading is lenient about quotes, so make sure that a stray one swallowed no rows."""
-        list(_reader((_PADDED_QUOTE.sub('"', one) for one in lines), self.separator, strict=True))
-        edges = (self.separator, "\n")
-        cells = (one for one in row if "\n" in one)
-        is_lone = any(one.startswith(edges) or one.endswith(edges) for one in cells)
-        ends = (one.split(self.separator) for one in (lines[0], lines[-1]))
-        if is_lone and not self.has_warned and all(len(one) >= len(row) > 1 for one in ends):
-            self.has_warned = True
-            warn(
-                f"Lines {self.done + 1} to {self.done + len(lines)} of {self.source} were read as"
-                " one row, since a quote opens on the first and closes on the last. If a quote is a"
-                ' cell of its own, as a ditto mark is, write the value or """".'
-            )
 
 
 @frozen
-class _Header:
+class Header:
     """The row of names, to which every other row is made to fit."""
 
+    names: list[str]
     cells: list[str]
+    """The row as it is written, by which a repeat of it is known."""
+    line: int
+    end: int
+    """The last line that belongs to it, or 0 if the file has no header."""
     usual: int
     """How many cells most rows have. A separator may end every row, or the header alone."""
     place: str
     source: str
-    hint: tuple[Part, ...]
-    keeps_empty: bool
 
-    def over(
-        self, first: list[NumberedRow], scanner: _Scanner, text: bytes
-    ) -> tuple[Ints, list[TextColumn]]:
-        """Read all the rows, and give their lines and their columns."""
-        repeats: list[int] = []
-        blocks = [self._row_by_row(first, repeats)]
-        stops, size = [scanner.file.tell()], _BLOCK + 2000 * len(self.cells)
-        while stops[-1] < scanner.end:
-            stops.append(text.find(b"\n", stops[-1] + size, scanner.end) + 1 or scanner.end)
-        spans = list(pairwise(stops))
-        cuts = each(
-            lambda span: self._at_once(text[slice(*span)], scanner.separator),
-            spans,
-            cells=len(text),
-        )
-        for (start, stop), columns in zip(spans, cuts, strict=True):
-            if columns and scanner.file.tell() == start:  # Else a quoted cell ran on into it.
-                blocks.append((scanner.done + 1 + np.arange(len(columns[0])), columns))
-                scanner.done += len(columns[0])
-                scanner.file.seek(stop)
-            else:
-                blocks.append(self._row_by_row(scanner.rows(stop), repeats))
-        if repeats:
-            more = f", as {len(repeats) - 1:,} more did" * (len(repeats) > 1)
-            warn(f"Line {repeats[0]} of {self.source} repeated the header{more}, and was left out.")
-        lines, parts = zip(*blocks, strict=True)
-        columns = [np.concatenate(one) for one in zip(*parts, strict=True)]
-        return np.concatenate(lines), list(map(TextColumn, columns))
+    @property
+    def width(self) -> int:
+        return max(len(self.names), self.usual)
 
-    def _at_once(self, block: bytes, separator: str) -> list[Array] | None:
-        """Cut a block, unless it has a cell past the last column, or may repeat the header."""
-        width = len(self.cells)
-        if (
-            not separator.isascii()
-            or separator == " "
-            or not (columns := cut(block, ord(separator), self.usual))
-        ):
-            return None
-        if any((spare != b"").any() for spare in columns[width:]):
-            return None
-        columns += [np.zeros(len(columns[0]), "S1")] * (width - len(columns))
-        letters = {ord(one) for name in self.cells if name.isascii() for one in name}
-        may_repeat = width > 1 and all(letter in block for letter in letters)
-        rows: Array = np.arange(len(columns[0]) * may_repeat)
-        for name, cells in zip(self.cells, columns, strict=False):
-            if name.isascii() and len(rows):
-                rows = rows[np.strings.find(cells[rows].astype("S"), name.encode()) >= 0]
-        is_repeated = any(self._is_repeated(decoded(one[row]) for one in columns) for row in rows)
-        return None if is_repeated else columns[:width]
+    @property
+    def named(self) -> int:
+        """How many cells a row needs to reach the last name."""
+        return next((at for at in range(len(self.names), 0, -1) if self.names[at - 1]), 0)
 
-    def _row_by_row(
-        self, rows: Iterable[NumberedRow], repeats: list[int]
-    ) -> tuple[Ints, list[Array]]:
-        width, lines, kept = len(self.cells), [], []
-        for line, cells in rows:
-            if _is_filled(cells) or (self.keeps_empty and len(cells) == self.usual):
-                cells = cells if len(cells) == width else self._fitted(line, cells)
-                if width > 1 and self._is_repeated(cells):
-                    repeats.append(line)
-                else:
-                    lines.append(line)
-                    kept.append(cells)
-        runs = map(GAP.join, zip(*kept, strict=True)) if kept else [""] * width
-        columns = [cell_array(encoded(run).split(encoded(GAP))[: len(kept)]) for run in runs]
-        return np.array(lines, np.intp), columns
-
-    def _is_repeated(self, cells: Iterable[str]) -> bool:
-        return all(map(eq, map(cleaned, cells), self.cells))
-
-    def _fitted(self, line: int, cells: list[str]) -> list[str]:
-        width = len(self.cells)
-        named = next((at for at in range(width, 0, -1) if self.cells[at - 1]), 0)
+    def fitted(self, line: int, cells: list[str]) -> list[str]:
+        """Pad a row to the width of the table. One of a single cell may yet prove to be a note."""
         # A spare separator on one row alone means that its cells have shifted.
-        if named <= len(cells) <= max(width, self.usual) and not any(map(cleaned, cells[width:])):
-            return (cells + [""] * width)[:width]
-        if len(cells) < named:
-            fault = f"It stops before column {describe(self.cells[len(cells)])}"
+        if len(cells) > 1 and not self.named <= len(cells) <= self.width:
+            raise self.misfit(line, cells)
+        return cells + [""] * (self.width - len(cells))
+
+    def misfit(self, line: int, cells: list[str]) -> DataError:
+        """Word the refusal of a row with too few or too many cells."""
+        if len(cells) < self.named:
+            fault = f"It stops before column {describe(self.names[len(cells)])}"
             remedy = "Add the missing cells, even if empty, or delete the line if it is a note"
         else:
-            fault = f"{describe(cells[named])} is past the last column"
+            fault = f"{describe(cells[self.named])} is past the last column"
             remedy = "Put quotes around any cell that holds the separator, or name every column"
-        raise DataError(
+        is_first = self.line and line == self.end + 1
+        return DataError(
             f"Line {line} of {self.source} has {counted(len(cells), 'cell')}, but {self.place}"
-            f" names {named}. {fault}. {remedy}.",
-            *self.hint,
+            f" names {self.named}. {fault}. {remedy}.",
+            *((" If it is the header, pass ", Option("header", line), ".") if is_first else ()),
         )
+
+
+def is_filled(cells: list[str]) -> bool:
+    """Say whether a row has anything in it."""
+    return bool("".join(cells).strip(PADDING))
+
+
+def header_in(
+    head: Sequence[NumberedRow],
+    source: str,
+    options: ReadingOptions,
+    expected: Collection[str],
+    earlier: ReadingOptions,
+) -> Header:
+    """Find the header among the first filled rows, or take it from the options."""
+    given, columns = options.header, options.columns
+    if given and given[0] not in dict(head):
+        raise DataError(Option("header"), f" names line {given[0]}, where {source} has no row.")
+    if not head:
+        raise DataError(f"{source} is empty. It needs a header and a row for each sample.")
+    if columns is None and earlier.columns and not given:
+        found = {loosely(cleaned(cell)) for _, cells in head for cell in cells}
+        columns = earlier.columns if found.isdisjoint(map(loosely, expected)) else None
+    if given:
+        line, cells = given[0], dict(head)[given[0]]
+    else:
+        line, cells = head[0 if columns is not None else _header_position(head, expected, source)]
+    if columns is None:
+        place = f"the header on line {line}"
+        hint = " If another line is the header, pass ", Option("header"), " with its number."
+        names = checked_names(cells, f"{place} of {source}", *hint)
+    else:
+        names = checked_names(columns, place := "the columns option")
+        if not given and [loosely(cleaned(cell)) for cell in cells] != list(map(loosely, names)):
+            line, cells = 0, names
+    end = max(given, default=line)
+    below = [row for row in head if row[0] > end]
+    usual = _usual_width([row for row in below if len(row[1]) > 1] or below) or len(names)
+    header = Header(names, [one.strip(PADDING) for one in cells], line, end, usual, place, source)
+    if usual < header.named or usual > MAX_COLUMNS + 1:
+        error = header.misfit(*next(row for row in below if len(row[1]) == usual))
+        raise DataError(*parts_of(error), *OTHER_SEPARATOR * (usual < header.named))
+    return header
+
+
+def laid_out(
+    header: Header,
+    columns: "Sequence[TextCells]",
+    lines: Ints,
+    options: ReadingOptions,
+    earlier: ReadingOptions,
+    short: Mapping[int, list[str]],
+    blank_lines: Collection[int] | None,
+) -> Sheet:
+    """Make a sheet of the rows below a header, without those that are no samples.
+
+    `short` has the rows that were one cell. Empty rows go, or with `blank_lines` only those do.
+    """
+    source, width = header.source, len(header.names)
+    for spare in columns[width:]:
+        for row in np.setdiff1d(np.arange(len(lines)), spare.rows_with("", None))[:1]:
+            raise header.misfit(int(lines[row]), [one.texts(row, row + 1)[0] for one in columns])
+    empty = _rows_like([""] * width, columns)
+    if blank_lines is not None:
+        empty = empty[np.isin(lines[empty], list(blank_lines))]
+    repeats = _rows_like(header.cells, columns) if width > 1 else empty[:0]
+    if len(repeats):
+        more = f", as {len(repeats) - 1:,} more did" * (len(repeats) > 1)
+        warn(f"Line {lines[repeats[0]]} of {source} repeated the header{more}, and was left out.")
+    named = _named(header.names, columns[:width], source)
+    sheet = Sheet(source, named, lines, options, earlier, header.line)
+    if len(empty) or len(repeats):
+        sheet = sheet.take(np.delete(np.arange(len(lines)), np.concatenate([empty, repeats])))
+    notes = notes_in(sheet, short)
+    for line in sorted(short.keys() - set(notes))[:1]:
+        raise header.misfit(line, short[line])
+    if notes:
+        warn(f"Left out {counted(len(notes), 'line')} of notes, from line {notes[0]} of {source}.")
+        sheet = sheet.take(range(len(sheet.lines) - len(notes)))
+    check_one_header(sheet)
+    return without_totals(sheet)
+
+
+def _rows_like(cells: Sequence[str], columns: "Sequence[TextCells]") -> Ints:
+    rows = None
+    for cell, column in zip(cells, columns, strict=False):
+        if not len(rows := column.rows_with(cell, rows)):
+            break
+    return np.empty(0, np.intp) if rows is None else rows
 
 
 def _usual_width(rows: Sequence[NumberedRow]) -> int:
@@ -323,12 +191,14 @@ def _header_position(head: Sequence[NumberedRow], expected: Collection[str], sou
     if any(len(rows[at]) == len(rows[best]) and filled[at] >= filled[best] for at in range(best)):
         warn(
             f"Line {head[best][0]} of {source} was read as the header, and the lines above it were"
-            " left out. Delete them, or move the header to the top."
+            " left out. Pass ",
+            Option("header", head[best][0]),
+            " if that is right, or the line of the header if not.",
         )
     return best
 
 
-def _checked_names(cells: Sequence[str], place: str) -> list[str]:
+def checked_names(cells: Sequence[str], place: str, *hint: Part) -> list[str]:
     """Clean the names of the columns, refusing too many or a repeated one."""
     if len(cells) > MAX_COLUMNS:
         raise DataError(
@@ -341,16 +211,17 @@ def _checked_names(cells: Sequence[str], place: str) -> list[str]:
         if name and first.setdefault(name, position) != position:
             raise DataError(
                 f"Columns {first[name]} and {position} are both named {describe(name)} in {place}."
-                " Rename one."
+                " Rename one.",
+                *hint,
             )
     return names
 
 
-def _named(names: list[str], columns: list[TextColumn], source: str) -> dict[str, TextColumn]:
+def _named(names: list[str], columns: Sequence[Cells], source: str) -> dict[str, Cells]:
     """Name the columns. One with neither a name nor a value is only a spare separator."""
     named, taken = {}, set(names)
     for position, (name, column) in enumerate(zip(names, columns, strict=True), start=1):
-        if not name and any(map(cleaned, column)):
+        if not name and any(column.coded.categories):
             name = f"column {position}"
             while name in taken:
                 name += "_"

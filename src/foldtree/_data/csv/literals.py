@@ -126,6 +126,8 @@ _CLOCK: Final = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d{1,9})?)?)"
     r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
 )
+FIRST_YEAR: Final = 1940
+"""The start of the hundred years that two digits stand for. It suits births and recent events."""
 _YEAR: Final = r"(?P<year>\d{4}|\d\d)"
 _FORMS: Final = [
     re.compile(form + _CLOCK, re.ASCII | re.IGNORECASE)
@@ -159,7 +161,7 @@ def moment(cell: str, day_first: bool) -> date | None:
         parts["day"], parts["month"] = pair if day_first else pair[::-1]
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000
+        year += 1900 if year >= FIRST_YEAR % 100 else 2000
     try:
         month = _MONTHS.get(parts["month"].lower()) or int(parts["month"])
         day = date(year, month, int(parts["day"]))

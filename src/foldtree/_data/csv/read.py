@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
-from typing import TYPE_CHECKING, Final, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, TypedDict, TypeVar, Unpack, overload
 
 from attrs import evolve
 
 from foldtree._core.checks import switch
-from foldtree._core.errors import DataError, Option, describe, warn
+from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
 from foldtree._core.samples import Row
 from foldtree._data.annotations import ANYTHING, Allowed, allowed_by, record_class
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
-from foldtree._data.csv.bulk import plain_numbers
-from foldtree._data.csv.layout import sheet_of
-from foldtree._data.csv.literals import DecimalMark, cleaned, numeral
-from foldtree._data.csv.sheet import MISSING, CsvOptions, Sheet, decoded, texts
-from foldtree._data.csv.sources import File, text_of
+from foldtree._data.csv.conventions import plain_numbers
+from foldtree._data.csv.delimited import sheet_of
+from foldtree._data.csv.literals import DecimalMark, numeral
+from foldtree._data.csv.options import ReadingOptions, texts
+from foldtree._data.csv.sheet import Sheet
+from foldtree._data.csv.sources import File, content_of
 from foldtree._data.csv.values import TEXT, categories_in, column_in, declared, numbers_in
 from foldtree._data.labels import checked_weight, column_named, labelled_rows, target_names
 from foldtree._data.records import name_of
@@ -31,16 +31,16 @@ if TYPE_CHECKING:
 X = TypeVar("X")
 L = TypeVar("L")
 
-_TOTAL: Final = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
-
 
 class _CsvKeywords(TypedDict, total=False):
     weight: str | None
+    encoding: str | None
+    header: int | Iterable[int] | None
     columns: Iterable[str] | None
     separator: str | None
     decimal: DecimalMark | None
     day_first: bool | None
-    missing: Iterable[str]
+    missing: Iterable[str] | None
     text: Iterable[str]
     numbers: Iterable[str]
     skip_unlabelled: bool
@@ -91,11 +91,13 @@ def read_csv(
     record: type[object] | None = None,
     label_type: object = None,
     weight: str | None = None,
+    encoding: str | None = None,
+    header: int | Iterable[int] | None = None,
     columns: Iterable[str] | None = None,
     separator: str | None = None,
     decimal: DecimalMark | None = None,
     day_first: bool | None = None,
-    missing: Iterable[str] = MISSING,
+    missing: Iterable[str] | None = None,
     text: Iterable[str] = (),
     merge_case: bool = True,
     numbers: Iterable[str] = (),
@@ -105,25 +107,28 @@ def read_csv(
 
     Each column is typed from all its cells, unless `record` or `label_type` gives its type or
     `text` or `numbers` names it. `columns` names the columns of a file with no header.
-    `separator`, `decimal` and `day_first` are found from the file unless given. A blank cell is
-    missing, as is any in `missing`. With `merge_case`, spellings that differ only in case become
-    the commonest one. `skip_unlabelled` leaves out the rows with no label, and says how many.
+    `encoding`, `separator`, `decimal`, `day_first` and `header`, which is the number of the
+    header's line, are found from the file unless given. A blank cell is missing, as is any in
+    `missing`, or by default NA, N/A, NaN, null and ?. With `merge_case`, spellings that differ only
+    in case become the commonest one. `skip_unlabelled` leaves out the rows with no label.
 
     >>> from io import StringIO
     >>> ft.read_csv(StringIO("Wind;Rain;Play\n2,5;?;yes\n"), label="play")[0]
     Sample(features={'Wind': 2.5, 'Rain': None}, label='yes', weight=1)
     """
-    options = CsvOptions(
-        columns=None if columns is None else texts("columns", columns),
+    options = ReadingOptions(
+        encoding=encoding,
+        header=header,
+        columns=columns,
         separator=separator,
         decimal=decimal,
         day_first=day_first,
-        missing=texts("missing", missing),
+        missing=missing,
         merge_case=merge_case,
     )
     kinds = {"text": texts("text", text), "numbers": texts("numbers", numbers)}
     skips = switch("skip_unlabelled", skip_unlabelled)
-    sheet = sheet_of(*text_of(path), options, expected=[name_of(label)])
+    sheet = sheet_of(*content_of(path), options, expected=[name_of(label)])
     return dataset_of(samples_in(sheet, label, weight, kinds, skips, record, label_type))
 
 
@@ -187,7 +192,7 @@ def targets_in(sheet: Sheet, label: str, weight: str | None) -> tuple[str, str |
 
 
 def labelled_sheet(sheet: Sheet, name: str, allowed: Allowed, skips: bool) -> Sheet:
-    """Refuse or skip the rows with no label, and warn of a last row that looks like totals."""
+    """Refuse or skip the rows with no label."""
     if blanks := _no_labels(sheet, name, allowed):
         if not skips:
             as_label = (
@@ -199,43 +204,28 @@ def labelled_sheet(sheet: Sheet, name: str, allowed: Allowed, skips: bool) -> Sh
                 Option("skip_unlabelled", True),
                 ".",
                 *as_label,
+                *sheet.header_hint(name, blanks[0]),
             )
         cells, unlabelled = sheet.columns[name].coded, set(blanks)
         sheet = sheet.take(labelled_rows((cell not in unlabelled for cell in cells), sheet.source))
-    _warn_of_totals(sheet)
     return sheet
 
 
 def _no_labels(sheet: Sheet, name: str, allowed: Allowed) -> list[str]:
     if (numbers := plain_numbers(sheet, name)) is not None and numbers.missing is None:
         return []
-    options = sheet.options
+    options, markers, rows = sheet.options, sheet.blanks(name), sheet.tally(name)
 
     def is_blank(cell: str) -> bool:
         number = options.blank_numbers and (
             numeral(cell, options.decimal or ".") or numeral(cell, ",")
         )
-        return cell in options.blanks or (
-            bool(number) and Decimal(str(number)) in options.blank_numbers
-        )
+        return cell in markers or (bool(number) and Decimal(str(number)) in options.blank_numbers)
 
-    blanks = list(filter(is_blank, sheet.distinct(name)))
+    blanks = [cell for cell in rows if rows[cell] and is_blank(cell)]
     # A label such as "NA" that the type lists is a label.
     listed = declared(sheet, name, allowed) if blanks and not allowed.anything else {}
     return [cell for cell in blanks if not (cell in options.blanks and cell in listed)]
-
-
-def _warn_of_totals(sheet: Sheet) -> None:
-    last = {name: cleaned(decoded(column.cells[-1])) for name, column in sheet.columns.items()}
-    words = [
-        one for one, cell in last.items() if cell and not (numeral(cell, ".") or numeral(cell, ","))
-    ]
-    is_total = len(words) == 1 and _TOTAL.fullmatch(word := last[words[0]]) and len(sheet.lines) > 2
-    if is_total and sheet.tally(words[0])[word] == 1:
-        warn(
-            f"The last row, in {sheet.locate(-1)}, has {describe(word)} and numbers. It was read"
-            " as a sample: delete it if it holds totals."
-        )
 
 
 def weights_in(sheet: Sheet, name: str | None) -> Column | None:
@@ -243,7 +233,7 @@ def weights_in(sheet: Sheet, name: str | None) -> Column | None:
     if name is None:
         return None
     values = declared(sheet, name, Allowed((int, float)))
-    for cell in sheet.distinct(name):
+    for cell in (cell for cell, rows in sheet.tally(name).items() if rows):
         try:
             checked_weight(values.get(cell), 0)
         except DataError:

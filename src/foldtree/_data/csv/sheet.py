@@ -1,128 +1,78 @@
-"""A file's cells by column, still as text, and the options that say how to read them."""
+"""A file's cells by column, before they are given a meaning."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from foldtree._core.checks import one_of, switch
 from foldtree._core.errors import DataError, Option, Part, describe
-from foldtree._data.arrays import Coded, numbered
-from foldtree._data.csv.literals import CODE, PLAIN, DecimalMark, cleaned
-from foldtree._kernel.dtypes import Array, Ints
+from foldtree._data.arrays import Coded, Numbers, coded
+from foldtree._data.columns import Column, take
+from foldtree._data.csv.literals import DecimalMark
+from foldtree._data.csv.options import UNSTATED, ReadingOptions
+from foldtree._kernel.dtypes import Ints
 
-MISSING: Final = ("NA", "N/A", "NaN", "null", "?")
-
-GAP: Final = "\r"
-"""No cell holds this, since every line end became a line feed."""
-WIDEST: Final = 64
-_CELLS_AT_ONCE: Final = 20_000
-_FEW: Final = 1_000
-
-
-def texts(option: str, given: object) -> tuple[str, ...]:
-    """Give an option that lists text as a tuple, or refuse it."""
-    is_list = isinstance(given, Iterable) and not isinstance(given, str)
-    listed = tuple(given) if isinstance(given, Iterable) and is_list else (given,)
-    if len(strings := tuple(one for one in listed if isinstance(one, str))) < len(listed):
-        raise DataError(Option(option), f" must be a list of strings, not {describe(given)}.")
-    return strings
+OTHER_SEPARATOR: Final[tuple[Part, ...]] = (
+    " If another character separates its cells, pass ",
+    Option("separator", " "),
+    " or so.",
+)
+_LETTER_CODE: Final = re.compile("[A-Z]{2,5}")
+_LIKE_NA: Final = re.compile("(?!NO|OK)[A-Z]{2}|EMEA|APAC|LATAM")
 
 
-@frozen(kw_only=True)
-class CsvOptions:
-    """The options of `read_csv` that concern the text, checked once."""
+class Cells(ABC):
+    """One column of a file. The methods that may give `None` are shortcuts for large ones."""
 
-    columns: tuple[str, ...] | None
-    separator: str | None
-    decimal: DecimalMark | None
-    day_first: bool | None
-    missing: tuple[str, ...]
-    merge_case: bool
+    @property
+    @abstractmethod
+    def coded(self) -> Coded:
+        """Each cell's text once, so that work is done for each value and not for each row."""
 
-    def __attrs_post_init__(self) -> None:
-        if (given := self.separator) is not None and (
-            not isinstance(given, str) or len(given) != 1 or given in '"\r\n\0'
-        ):
-            rule = " must be one character, and no quote or line end"
-            raise DataError(Option("separator"), f"{rule}, not {describe(given)}.")
-        if self.decimal is not None:
-            one_of("decimal", self.decimal, (".", ","))
-        if self.day_first is not None:
-            switch("day_first", self.day_first)
-        switch("merge_case", self.merge_case)
+    @abstractmethod
+    def take(self, rows: Ints) -> "Cells":
+        """Keep these rows."""
 
-    @cached_property
-    def blanks(self) -> frozenset[str]:
-        """Every spelling of every missing marker, and the blank cell."""
-        markers = {one.strip() for one in self.missing}
-        recased = {case(one) for one in markers for case in (str.upper, str.lower, str.capitalize)}
-        return frozenset({"", *markers, *(recased - {"Na", "Nan"})})  # Sodium, and a name.
+    def texts(self, start: int, stop: int) -> list[str]:
+        """Give the text of some rows."""
+        return list(Coded(self.coded.codes[start:stop], self.coded.categories))
 
-    @cached_property
-    def blank_numbers(self) -> frozenset[object]:
-        """The markers that are numbers, which are missing however they are spelt."""
-        texts = (one.replace(",", ".") if self.decimal == "," else one for one in self.blanks)
-        numerals = [one for one in texts if PLAIN.fullmatch(one) and not CODE.fullmatch(one)]
-        return frozenset(make(one) for one in numerals for make in (float, Decimal))
+    def numbers(self, mark: DecimalMark, blanks: Collection[str]) -> Numbers | None:
+        """Give the values, if all are plain numbers and none is written in two ways."""
+        return None
 
+    def words(self, blanks: Collection[str]) -> Coded | None:
+        """Give the cells as they are, if no two can be spellings of one word."""
+        return None
 
-def cell_array(cells: Sequence[bytes]) -> Array:
-    """Hold cells at one width, padded with NULs, unless one has a NUL or is too long for that."""
-    is_short = max(map(len, cells), default=0) <= WIDEST
-    return np.array(cells, "S" if is_short and 0 not in b"".join(cells) else object)
-
-
-def encoded(text: str) -> bytes:
-    """Give text as UTF-8, even with half of a surrogate pair in it."""
-    return text.encode(errors="surrogatepass")
-
-
-def decoded(text: bytes) -> str:
-    """Undo `encoded`."""
-    return text.decode(errors="surrogatepass")
+    def times(self, blanks: Collection[str]) -> Numbers | None:
+        """Give the values, if all are times in ISO 8601."""
+        return None
 
 
 @frozen(eq=False)
-class TextColumn:
-    """The cells of one column, kept in about the room that they took in the file."""
+class TypedCells(Cells):
+    """Values that the file itself has typed. Their text serves messages and output."""
 
-    cells: Array
-    """Each as written, in UTF-8."""
+    values: Column
 
-    def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(run.split(GAP) for run in self.runs())
-
-    def runs(self) -> Iterator[str]:
-        """Yield many cells at a time, joined by `GAP`."""
-        for at in range(0, len(self.cells), _CELLS_AT_ONCE):
-            yield decoded(encoded(GAP).join(self.cells[at : at + _CELLS_AT_ONCE].tolist()))
+    @cached_property
+    def distinct(self) -> Coded:
+        """The values, in the order of their texts in `coded`."""
+        return coded(self.values)
 
     @cached_property
     def coded(self) -> Coded:
-        """Each cleaned cell once, in order of appearance, so that work is done per value."""
-        codes, written = self._few_short_cells() or numbered(self)
-        text = GAP.join(("", *written, ""))
-        is_simple = text.isascii() and text.replace(GAP, "").isprintable()
-        if is_simple and f" {GAP}" not in text and f"{GAP} " not in text:
-            return Coded(codes, written)
-        clean_codes, clean = numbered(map(cleaned, written))
-        return Coded(clean_codes[codes], clean)
+        texts = ("" if one is None else str(one) for one in self.distinct.categories)
+        return Coded(self.distinct.codes, tuple(texts))
 
-    def _few_short_cells(self) -> tuple[Array, tuple[str, ...]] | None:
-        """Do as `numbered` does, if the first rows show every cell, as with most labels."""
-        first = list(dict.fromkeys(self.cells[:_CELLS_AT_ONCE].tolist()))
-        if not 0 < len(first) <= _FEW or self.cells.dtype.kind != "S" or self.cells.itemsize > 8:
-            return None
-        keys, known = (np.asarray(one, "S8").view(np.uint64) for one in (self.cells, first))
-        codes = (
-            known.argsort().astype(np.int32).take(np.sort(known).searchsorted(keys), mode="clip")
-        )
-        return (codes, tuple(map(decoded, first))) if (known.take(codes) == keys).all() else None
+    def take(self, rows: Ints) -> "TypedCells":
+        return TypedCells(take(self.values, rows.tolist()))
 
 
 @frozen(eq=False)
@@ -130,51 +80,81 @@ class Sheet:
     """The named columns of a file, and what a message needs to point into it."""
 
     source: str
-    columns: Mapping[str, TextColumn]
+    columns: Mapping[str, Cells]
     lines: Ints
     """The line on which each row starts."""
-    separator: str
-    options: CsvOptions
+    options: ReadingOptions
+    """Those that were given, with the encoding and the separator if the file is text."""
+    earlier: ReadingOptions = UNSTATED
+    """How a file like this was read before, which settles what this one leaves in doubt."""
+    header_line: int = 0
+    line_name: str = "line"
+    used: dict[str, set[Any]] = field(factory=dict)
+    """The settings of `decimal` and `day_first` that columns have been read with so far."""
     evidence: dict[str, set[object]] = field(factory=dict)
     """The settings of an option that some column needs, kept so that the file is searched once."""
 
+    def reading(self) -> ReadingOptions:
+        """Give the options with all that was found filled in. Ask once the columns are typed."""
+        found = {option: min(ways) for option, ways in self.used.items() if len(ways) == 1}
+        return evolve(self.options, missing=self.options.markers, **found)
+
     def locate(self, row: int) -> str:
         """Word the place of a row."""
-        return f"line {self.lines[row]} of {self.source}"
+        return f"{self.line_name} {self.lines[row]} of {self.source}"
 
     def holding(self, name: str, cell: str) -> str:
         """Word where a cell first appears in a column, as the start of a message."""
-        row = next(at for at, one in enumerate(self.columns[name]) if cleaned(one) == cell)
+        row = next(at for at, one in enumerate(self.columns[name].coded) if one == cell)
         return f"Column {describe(name)} holds {describe(cell)} in {self.locate(row)}"
 
     def distinct(self, name: str) -> tuple[str, ...]:
         """Give each of a column's cells once."""
         return self.columns[name].coded.categories
 
+    def blanks(self, name: str) -> frozenset[str]:
+        """Give the cells that mean no value in a column. Among codes such as EU, NA is a code."""
+        blanks, cells = self.options.blanks, self.distinct(name)
+        if self.options.missing is not None or "NA" not in cells:
+            return blanks
+        codes = [cell for cell in cells if cell not in blanks]
+        are_codes = all(map(_LETTER_CODE.fullmatch, codes)) and any(map(_LIKE_NA.fullmatch, codes))
+        return blanks - {"NA"} if are_codes else blanks
+
     def present(self, name: str) -> list[str]:
         """Give a column's distinct cells, other than the missing ones."""
-        blanks = self.options.blanks
+        blanks = self.blanks(name)
         return [cell for cell in self.distinct(name) if cell not in blanks]
+
+    def batches(self, name: str, size: int = 20_000) -> Iterator[list[str]]:
+        """Yield a column's cells, many at a time."""
+        return (self.columns[name].texts(at, at + size) for at in range(0, len(self.lines), size))
 
     def tally(self, name: str) -> dict[str, int]:
         """Count the rows that hold each cell of a column."""
-        counts = np.bincount(self.columns[name].coded.codes).tolist()
-        return dict(zip(self.distinct(name), counts, strict=True))
+        counts = np.bincount(self.columns[name].coded.codes, minlength=len(self.distinct(name)))
+        tally = dict.fromkeys(self.distinct(name), 0)
+        for cell, count in zip(self.distinct(name), counts.tolist(), strict=True):
+            tally[cell] += count  # Typed values that differ may have one text.
+        return tally
 
     def column(self, name: str, values: Mapping[str, object]) -> Coded:
         """Make a column of each cell's value. A cell that has none is missing."""
-        found: Iterable[object] = map(values.get, self.distinct(name))
-        if blank := self.options.blank_numbers:
-            found = (
-                None if type(one) in (int, float, Decimal) and one in blank else one
-                for one in found
-            )
-        return Coded(self.columns[name].coded.codes, tuple(found))
+        found = tuple(map(values.get, self.distinct(name)))
+        return self.marked(Coded(self.columns[name].coded.codes, found))
 
-    def take(self, rows: Sequence[int]) -> "Sheet":
+    def marked(self, column: Coded) -> Coded:
+        """Make missing the numbers that stand for no value."""
+        if not (blank := self.options.blank_numbers):
+            return column
+        kinds, values = (int, float, Decimal), column.categories
+        kept = (None if type(one) in kinds and one in blank else one for one in values)
+        return Coded(column.codes, tuple(kept))
+
+    def take(self, rows: Sequence[int] | Ints) -> "Sheet":
         """Keep these rows."""
         at = np.asarray(rows, np.intp)
-        columns = {name: TextColumn(one.cells.take(at)) for name, one in self.columns.items()}
+        columns = {name: one.take(at) for name, one in self.columns.items()}
         return evolve(self, columns=columns, lines=self.lines.take(at), evidence={})
 
     def check_has_rows(self) -> None:
@@ -184,15 +164,22 @@ class Sheet:
 
     def hint(self) -> tuple[Part, ...]:
         """Word the option that may help when a column can't be found."""
-        if self.options.columns is not None:
+        if self.options.columns is not None or not self.header_line:
             return ()
         if len(self.columns) == 1:
             return OTHER_SEPARATOR
-        return " If it has no header, pass ", Option("columns", ...), "."
+        other = f" If line {self.header_line} is not the header, pass ", Option("header")
+        return *other, " with the right line, or ", Option("columns", ...), " if there is none."
 
-
-OTHER_SEPARATOR: Final[tuple[Part, ...]] = (
-    " If another character separates its cells, pass ",
-    Option("separator", " "),
-    " or so.",
-)
+    def header_hint(self, name: str, cell: str) -> tuple[Part, ...]:
+        """Word the options that help if an odd cell is in a second row of the header."""
+        if not self.header_line or self.columns[name].texts(0, 1) != [cell]:
+            return ()
+        line = int(self.lines[0])
+        return (
+            f" If line {line} belongs to the header, pass ",
+            Option("header", line),
+            " to take the names from it, or ",
+            Option("header", [*(self.options.header or [self.header_line]), line]),
+            " to leave it out.",
+        )

@@ -6,21 +6,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
-from typing import Final, TypeVar
+from typing import Any, Final, TypeVar
 
+import numpy as np
 from toolz import groupby
 
 from foldtree._core.errors import DataError, Option, describe, warn
-from foldtree._data.annotations import ANYTHING, MISFIT, Allowed, fitted
-from foldtree._data.arrays import Numbers, from_cells
+from foldtree._data.annotations import MISFIT, Allowed, fitted
+from foldtree._data.arrays import Coded, Numbers, from_cells
 from foldtree._data.columns import Column
-from foldtree._data.csv.bulk import plain_numbers, plain_times
 from foldtree._data.csv.conventions import (
     MARKS,
     ORDERS,
     Convention,
     Readings,
+    check_centuries,
     number_readings,
+    plain_numbers,
     respelt,
     settled_dates,
     settled_numerals,
@@ -28,13 +30,12 @@ from foldtree._data.csv.conventions import (
 from foldtree._data.csv.literals import (
     CODE,
     TRUTH,
-    cleaned,
     folded,
     number_of,
     numbers_of,
     value_of,
 )
-from foldtree._data.csv.sheet import Sheet
+from foldtree._data.csv.sheet import Sheet, TypedCells
 from foldtree._data.labels import loosely
 
 S = TypeVar("S")
@@ -46,6 +47,8 @@ _FEW_WORDS: Final = 3
 _MANY_VALUES: Final = 5
 _MANY_CODES: Final = 10
 _MANY_CLASSES: Final = 20
+_SAMPLE: Final = 1_000
+"""So many rows of a column, if they are mostly different words, show that it is text."""
 
 TEXT: Final = Allowed((str,), optional=True)
 
@@ -53,26 +56,45 @@ _TRUTH: Final = {"true": True, "false": False}
 _SPREADSHEET_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
 _NO_WORD: Final = re.compile(rf"{_SPREADSHEET_ERROR.pattern}|[-–—.]+")
 _FRACTION: Final = re.compile(r"[.,][0-9]")
+_SECTION: Final = re.compile(r"[0-9]+(?:[.,](?:0|[1-9][0-9]*))?")
+_CALENDAR: Final = re.compile(r"[0-2][0-9]|3[01]")
+_CALENDAR_NAME: Final = re.compile(r"month|day|hour", re.IGNORECASE)
 _QUANTITY: Final = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d][^\d]{0,11}|°[CF]?)")
 
 
 def column_in(sheet: Sheet, name: str, allowed: Allowed) -> Column:
     """Read a column as `allowed` says, or from its own cells if that allows anything."""
-    takes_floats = allowed.anything or (allowed.classes, allowed.choices) == ((float,), ())
-    if takes_floats and (numbers := plain_numbers(sheet, name)) is not None:
+    if allowed.anything:
+        return _inferred(sheet, name)
+    only = None if allowed.choices else allowed.classes
+    if only == (float,) and (numbers := plain_numbers(sheet, name)) is not None:
         return numbers
-    takes_times = allowed.anything or (allowed.classes, allowed.choices) == ((datetime,), ())
-    if takes_times and (times := plain_times(sheet, name)) is not None:
+    if only == (datetime,) and (times := sheet.columns[name].times(sheet.options.blanks)):
         return times
-    values = _inferred(sheet, name) if allowed.anything else declared(sheet, name, allowed)
-    column = sheet.column(name, values)
-    is_numeric = allowed.anything and type(next(iter(values.values()), None)) in (int, float)
-    distinct = from_cells(column.categories) if is_numeric else None
+    return sheet.column(name, declared(sheet, name, allowed))
+
+
+def typed_in(sheet: Sheet, cells: TypedCells) -> Column:
+    """Give a column as its file has typed it, less the values that stand for none."""
+    if not sheet.options.missing:
+        return cells.values
+    gone = sheet.options.blanks - {""}
+    pairs = zip(cells.coded.categories, cells.distinct.categories, strict=True)
+    kept = tuple(None if text in gone else value for text, value in pairs)
+    return _packed(sheet.marked(Coded(cells.distinct.codes, kept)))
+
+
+def _packed(column: Coded) -> Column:
+    distinct = from_cells(column.categories)
     return distinct.take(column.codes) if isinstance(distinct, Numbers) else column
 
 
 def numbers_in(sheet: Sheet, name: str) -> Column:
     """Read a column as numbers, even if they look like codes."""
+    if isinstance(typed := sheet.columns[name], TypedCells):
+        column = typed_in(sheet, typed)
+        if all(one is None or type(one) in (int, float, Decimal) for one in column):
+            return column
     if (numbers := plain_numbers(sheet, name)) is not None:
         return numbers
     cells = sheet.present(name)
@@ -80,56 +102,84 @@ def numbers_in(sheet: Sheet, name: str) -> Column:
     if stray := next((cell for cell in cells if cell not in numerals), None):
         raise DataError(
             f"{sheet.holding(name, stray)}, which is no number. Correct it, or pass ",
-            Option("missing", [*sheet.options.missing, stray]),
+            Option("missing", [*sheet.options.markers, stray]),
             " if it means no value.",
+            *sheet.header_hint(name, stray),
         )
     return sheet.column(name, dict(zip(numerals, numbers_of(list(numerals.values())), strict=True)))
 
 
 def categories_in(sheet: Sheet, name: str, *, may_be_amounts: bool) -> Column:
-    """Read labels or categories, among which 1.1 and 1.10 are two, and so are text."""
-    column = column_in(sheet, name, ANYTHING)
-    if not isinstance(next((one for one in column if one is not None), None), float | Decimal):
-        return column
-    values = dict(zip(sheet.columns[name], column, strict=True))
-    if len(distinct := set(values.values())) == len(values):
-        return column
-    spellings = groupby(values.get, (cell for cell in values if values[cell] is not None))
-    twins = {
-        value: [cleaned(cell) for cell in by_length.values()]
-        for value, cells in spellings.items()
-        if len(by_length := {sum(map(str.isdigit, cell)): cell for cell in cells}) > 1
-    }
-    # But 1 and 1.0 come of two programs' writing one number, and a price may be 1.1 or 1.10.
-    is_amount = may_be_amounts and len(distinct) > _MANY_CLASSES
-    if not is_amount and any(one and math.isfinite(one) and one != int(one) for one in twins):
-        return column_in(sheet, name, TEXT)
-    for first, second, *_ in list(twins.values())[:1]:
-        warn(
-            f"{sheet.holding(name, second)}, and also {describe(first)}. They were read as one"
-            " number: pass ",
-            Option("text", [name]),
-            " if they are two values.",
-        )
-    return column
+    """Read labels or categories, among which 01 is a code, and 1.1 and 1.10 are two."""
+    return _inferred(sheet, name, _MANY_CLASSES if may_be_amounts else math.inf)
 
 
-def _inferred(sheet: Sheet, name: str) -> Mapping[str, object]:
-    """Give the value of each cell that isn't missing: all bools, numbers, dates or text."""
+def _inferred(sheet: Sheet, name: str, most_classes: float = 0) -> Column:
+    """Read a column as all bools, numbers, dates or text. It may hold up to so many classes."""
+    if isinstance(column := sheet.columns[name], TypedCells):
+        return typed_in(sheet, column)
+    if quick := plain_numbers(sheet, name) or column.times(sheet.options.blanks):
+        return quick
+    if (step := len(sheet.lines) // _SAMPLE) > 1:
+        spread = column.take(np.arange(0, len(sheet.lines), step)).coded.categories
+        found = (read for ways in (MARKS, ORDERS) for read in ways.each_way(sheet, spread).values())
+        if len(spread) > _SAMPLE / 2 and not any(found):
+            _warn_of_doubtful_text(sheet, name, list(filter(None, spread)))
+            return column.words(sheet.options.blanks) or _words(sheet, name, sheet.present(name))
     cells = sheet.present(name)
     if all(cell.lower() in _TRUTH for cell in cells):
-        return {cell: _TRUTH[cell.lower()] for cell in cells}
-    if codes := list(filter(CODE.fullmatch, cells)):
+        return sheet.column(name, {cell: _TRUTH[cell.lower()] for cell in cells})
+    is_calendar = all(map(_CALENDAR.fullmatch, cells)) and not most_classes
+    is_calendar &= len(cells) > _MANY_VALUES or bool(_CALENDAR_NAME.search(name))
+    if not is_calendar and (codes := list(filter(CODE.fullmatch, cells))):
         _warn_of_codes(sheet, name, cells, codes)
-        return respelt(sheet, name, cells)
+        return _words(sheet, name, cells)
     numbers = number_readings(sheet, cells)
     if _is_all(sheet, name, cells, MARKS, numbers, "numbers"):
         numerals = settled_numerals(sheet, name, numbers)
-        return dict(zip(numerals, numbers_of(list(numerals.values())), strict=True))
+        values = dict(zip(numerals, numbers_of(list(numerals.values())), strict=True))
+        if _are_sections(sheet, name, values, most_classes):
+            return _words(sheet, name, cells)
+        return _packed(sheet.column(name, values))
     if _is_all(sheet, name, cells, ORDERS, dates := ORDERS.readings(sheet, cells), "dates"):
-        return settled_dates(sheet, name, dates)
+        return sheet.column(name, _dates(sheet, name, dates))
     _warn_of_doubtful_text(sheet, name, cells)
-    return respelt(sheet, name, cells)
+    return _words(sheet, name, cells)
+
+
+def _dates(sheet: Sheet, name: str, readings: Readings[bool, date]) -> dict[str, date]:
+    check_centuries(sheet, name, dates := settled_dates(sheet, name, readings))
+    return dates
+
+
+def _words(sheet: Sheet, name: str, cells: Sequence[str]) -> Coded:
+    changed = {**dict.fromkeys(sheet.blanks(name)), **respelt(sheet, name, cells)}
+    written = sheet.columns[name].coded
+    return Coded(written.codes, tuple(map(changed.get, written.categories, written.categories)))
+
+
+def _are_sections(sheet: Sheet, name: str, values: Mapping[str, Any], most_classes: float) -> bool:
+    """Say whether 1.1 and 1.10 are two values, as sections and versions are, or refuse to guess."""
+    spellings = groupby(values.__getitem__, values)
+    twins = {
+        value: list(by_length.values())
+        for value, cells in spellings.items()
+        if len(cells) > 1 and value not in sheet.options.blank_numbers
+        if len(by_length := {sum(map(str.isdigit, cell)): cell for cell in cells}) > 1
+    }
+    # But 1 and 1.0 come of two programs' writing one number.
+    fractions = [cells for one, cells in twins.items() if abs(one) < 2**53 and one != int(one)]
+    if fractions and len(spellings) <= most_classes:
+        return True
+    for first, second, *_ in (fractions or list(twins.values()) * bool(most_classes))[:1]:
+        both = f"{sheet.holding(name, second)}, and also {describe(first)}."
+        as_text = Option("text", [name]), " if they are two values."
+        # Only amounts have a sign, a unit or a fraction such as .05.
+        if fractions and all(map(_SECTION.fullmatch, values)):
+            as_numbers = Option("numbers", [name]), " if they are one number, or "
+            raise DataError(f"{both} Pass ", *as_numbers, *as_text)
+        warn(f"{both} They were read as one number: pass ", *as_text)
+    return False
 
 
 def _is_all(
@@ -168,10 +218,11 @@ def _is_all(
         raise DataError(
             f"{sheet.holding(name, strays[0])}, among {kind} such as {describe(next(iter(read)))}."
             " Correct it, pass ",
-            Option("missing", [*sheet.options.missing, strays[0]]),
+            Option("missing", [*sheet.options.markers, strays[0]]),
             " if it means no value, or pass ",
             Option("text", [name]),
             " to read the column as text.",
+            *sheet.header_hint(name, strays[0]),
         )
     return False
 
@@ -207,7 +258,7 @@ def _warn_of_doubtful_text(sheet: Sheet, name: str, cells: list[str]) -> None:
         warn(
             f"{sheet.holding(name, failed)}, a spreadsheet's error, which was read as text."
             " Correct it, or pass ",
-            Option("missing", [*sheet.options.missing, failed]),
+            Option("missing", [*sheet.options.markers, failed]),
             ".",
         )
     if all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells):
@@ -248,12 +299,13 @@ def declared(sheet: Sheet, name: str, allowed: Allowed) -> Mapping[str, object]:
     if bool in classes:
         keep((cell, TRUTH[cell.lower()]) for cell in unread() if cell.lower() in TRUTH)
     if classes & {date, datetime}:
-        keep(settled_dates(sheet, name, ORDERS.readings(sheet, unread())).items())
+        keep(_dates(sheet, name, ORDERS.readings(sheet, unread())).items())
     for cls in classes - {str, bool, int, float, Decimal, date, datetime, *enums}:
         keep((cell, one) for cell in unread() if (one := value_of(cell, cls)) is not None)
     rest = unread()
     is_free_text = str in allowed.classes and not choices
-    return values | (respelt(sheet, name, rest) if is_free_text else {cell: cell for cell in rest})
+    spelt = respelt(sheet, name, rest) if is_free_text else {}
+    return values | dict(zip(rest, rest, strict=True)) | spelt
 
 
 def _value_of(choice: object) -> object:
