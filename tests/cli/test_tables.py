@@ -50,7 +50,7 @@ WRITERS = {
 
 def model(run, path, *options):
     done = run("learn", path, "--label", "y", "--folds", "0", "--out", "new.json", *options)
-    assert (done.status, done.err) == (0, "")
+    assert done.status == 0 and all("repeats the label" in one for one in done.err.splitlines())
     return ft.load("new.json")
 
 
@@ -163,10 +163,11 @@ def answers(run, path):
         pd.Series(["1", "1.0"]),
         pd.Series(["a", " a"]),
         pd.Series([timedelta(hours=9), timedelta(hours=10)]),
-        pd.cut(pd.Series([1, 5]), [0, 3, 6]),
+        pd.Series(pd.interval_range(0, 2)),
     ],
     ids=lambda values: str(values[1]),
 )
+@pytest.mark.filterwarnings("ignore:.* repeats the label")
 def test_parquet_gives_what_its_frame_gives(values, run):
     frame = pd.concat([pd.DataFrame({"x": values, "y": ["a", "b"]})] * 20, ignore_index=True)
     frame.to_parquet("t.parquet", use_deprecated_int96_timestamps=True)

@@ -147,6 +147,8 @@ def _terms(values: Floats, row: int, cell: str) -> int:
     is_counter = len(values) < _SURE and np.allclose(np.diff(values, 2), 0)  # As in 1, 2, 3.
     if len(others) < 2 or not total or is_counter or error > max(rounding, noise):
         return 0
+    if (abs(others - total) <= max(rounding, noise)).any():  # It only repeats another.
+        return 0
     if abs(total) > abs(others).max():
         return len(others) if len(others) >= _SURE else len(set(others.tolist()))
     # Numbers of both signs often add up to a small one by chance, unless it has many digits.

@@ -23,8 +23,7 @@ _MARKUP: Final = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|table)[\s>]", re.I
 _CONTROL: Final = re.compile("[\0-\x08\x0e-\x19]")
 _FOREIGN_WORD: Final = re.compile(r"(?<![^\s,;|\"])[^\s,;|\"]{0,40}[^\0-\x7f][^\s,;|\"]{0,40}")
 _GARBLED: Final = re.compile(
-    r"^[^a-zA-Z]*(?=[À-ÿ])[^\0-\x7f]{3}[^a-zA-Z]*$|[¡-¿][¡-¿][À-ÿ]|[À-ÿ][¡-¿][¡-¿]"
-    r"|[£¥¯³¹¼¾][a-zà-ÿ]{2}"
+    r"^(?!(.)\1*$)[^a-zA-Z]*[^\0-\x7f]{3}[^a-zA-Z]*$|[¡-¿][¡-¿][À-ÿ]|[£¥¯³¹¼¾][a-zà-ÿ]{2}"
 )
 """Words as no Western language has them: all accents, or with a symbol for a letter."""
 
