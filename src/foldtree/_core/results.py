@@ -146,14 +146,13 @@ def result_at(place: Place, value: object) -> AnyPrediction:
         classes = Predicted, Unseen, Missing
         held, by_hand = (answer.label, answer.counts, place.path), {"overridden": answer.overridden}
     predicted, unseen, missing = classes
-    result: AnyPrediction
     if (feature := place.feature) is None:
-        result = predicted(*held, place.leaf, **by_hand)
+        result: object = predicted(*held, place.leaf, **by_hand)
     elif value is None:
         result = missing(feature, *held, **by_hand)
     else:
         result = unseen(feature, value, *held, **by_hand)
-    return result
+    return cast("AnyPrediction", result)  # Each of those classes is one.
 
 
 def outcome_of(prediction: AnyPrediction) -> str:
