@@ -18,10 +18,9 @@ import pytest
 
 import foldtree as ft
 from foldtree import regression
-from foldtree._core.conditions import holds
-from foldtree._edit import prune as path
+from foldtree._core.conditions import holds, positions_of
+from foldtree._edit import pruning_path as path
 from foldtree._grow import ordered
-from foldtree._grow.ordered import positions_of
 from foldtree._learn import fixed_top, monotone
 from tests.examples import chain, column
 from tests.pruning_support import cut_at, leaf_of, size, split_of

@@ -22,6 +22,7 @@ from ._core.results import (
     Unseen as Unseen,
 )
 from ._core.samples import Row as Row, Sample as Sample
+from ._core.settings import Settings as Settings
 from ._core.tree import (
     Branch as Branch,
     Leaf as Leaf,
@@ -30,6 +31,7 @@ from ._core.tree import (
     depth as depth,
     fold as fold,
     leaves as leaves,
+    settings as settings,
 )
 from ._data.columns import Dataset as Dataset
 from ._data.csv.read import read_csv as read_csv
@@ -37,11 +39,10 @@ from ._data.examples import golf as golf, random_samples as random_samples
 from ._data.queries import partition as partition, values as values, where as where
 from ._data.readers import from_frame as from_frame, labelled as labelled
 from ._edit.prune import (
-    PruningStep as PruningStep,
     prune as prune,
     prune_on as prune_on,
-    pruning_path as pruning_path,
 )
+from ._edit.pruning_path import PruningStep as PruningStep, pruning_path as pruning_path
 from ._edit.recount import recount as recount
 from ._edit.relabel import override as override, relabel as relabel
 from ._edit.simplify import simplify as simplify

@@ -9,12 +9,18 @@ from typing import Any, TypeVar
 from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, needs_extra
 from foldtree._core.samples import Row
+from foldtree._core.settings import (
+    CriterionName,
+    Names,
+    Ordered,
+    Settings,
+    Splits,
+)
 from foldtree._core.tree import Node, RegressionTree, Tree
+from foldtree._edit.keeping import with_stated
 from foldtree._grow.kinds import NUMBERS
-from foldtree._grow.options import Names, Options, Progress, feature_names, reporter
-from foldtree._grow.ordered import Ordered, orders_of
-from foldtree._grow.split_rules import Splits
-from foldtree._targets.labels import ClassWeight, CriterionName
+from foldtree._grow.options import Options, Progress, reporter, with_criterion
+from foldtree._targets.labels import ClassWeight
 
 with needs_extra("dask"):
     from dask.dataframe import DataFrame
@@ -58,21 +64,21 @@ def build(
     age > 40 → no (1 of 1)
     """
     options = Options(
-        criterion=criterion,
         splits=splits,
-        categorical=feature_names("categorical", categorical),
-        ignore=feature_names("ignore", ignore),
+        categorical=categorical,
+        ignore=ignore,
         max_depth=max_depth,
         min_leaf=min_leaf,
         min_gain=min_gain,
         class_weight=class_weight,
-        ordered=orders_of(ordered),
+        ordered=ordered,
     )
-    if callable(options.criterion):
+    if callable(criterion):
         raise DataError(
             "criterion must be 'gini', 'entropy' or 'gain_ratio' on Dask. For a function of your"
             " own, use foldtree.build."
         )
+    options = with_criterion(options, criterion)
     tree: Tree[Row, Hashable] = _grown(frame, label, weight, options, max_bins, progress)
     return tree
 
@@ -104,12 +110,12 @@ def build_regression(
     """
     options = Options(
         splits=splits,
-        categorical=feature_names("categorical", categorical),
-        ignore=feature_names("ignore", ignore),
+        categorical=categorical,
+        ignore=ignore,
         max_depth=max_depth,
         min_leaf=min_leaf,
         min_gain=min_gain,
-        ordered=orders_of(ordered),
+        ordered=ordered,
         kind=NUMBERS,
     )
     tree: RegressionTree[Row] = _grown(frame, label, weight, options, max_bins, progress)
@@ -125,7 +131,9 @@ def _grown(
     progress: Progress | None,
 ) -> Any:
     max_bins, report = whole_number("max_bins", max_bins, at_least=2), reporter(progress)
-    return grow(source_of(frame, label, weight, options), options, max_bins, report)
+    roles = (source := source_of(frame, label, weight, options)).roles
+    origin = Settings(label=roles.label, weight=roles.weight)
+    return with_stated(grow(source, options, max_bins, report), options, origin)
 
 
 def predict(

@@ -53,9 +53,10 @@ def test_a_tree_with_an_empty_leaf_still_works():
     assert ft.importances(tree) == {"x": 0}
 
 
-def test_samples_that_reach_no_leaf_are_left_out_with_a_warning():
-    with pytest.warns(ft.FoldtreeWarning, match="leaves out 2 rows.*'x'"):
-        tree = ft.recount(TREE, column([1, 3, None], "aba", [1, 1, 2]))
-    assert tree.counts == ft.Counts({"a": 1, "b": 1})
+def test_samples_that_reach_no_leaf_are_counted_where_they_stop():
+    tree = ft.recount(TREE, column([1, 3, None], "aba", [1, 1, 2]))
+    assert tree.counts == ft.Counts({"a": 3, "b": 1})
+    assert [leaf.counts.total for leaf in ft.leaves(tree)] == [1, 1]
+    assert ft.from_json(ft.to_json(tree)) == tree
     with pytest.raises(ft.DataError, match="No sample reaches a leaf"):
         ft.recount(TREE, column([None], "a"))

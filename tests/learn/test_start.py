@@ -119,13 +119,6 @@ def test_a_branch_that_no_sample_takes_keeps_its_answer(kind):
     assert door(kind).from_json(ft.to_json(tree)) == tree
 
 
-def test_samples_that_no_branch_takes_are_left_out_with_a_warning():
-    samples = bumpy("label", 0, 60)
-    more = [*samples, ft.Sample({"hue": "new"}, "no"), ft.Sample({"hue": None}, "no")]
-    with pytest.warns(ft.FoldtreeWarning, match="leaves out 2 samples.*'hue'"):
-        assert ft.learn(more, start=ft.ask(samples, "hue")).counts.total == 60
-
-
 def overridden(tree, records):
     results = map(ft.predictor(tree), records)
     return [one.label if getattr(one, "overridden", False) else None for one in results]
@@ -179,7 +172,7 @@ SET_BY_HAND = ft.override(STUMP, leaf=0, label="yes")
         ({"previous": SET_BY_HAND, "max_leaves": 1}, "max_leaves is 1.*need 2"),
         ({"previous": SET_BY_HAND, "start": ft.ask(SAMPLES, "z")}, "differs .* override"),
         ({"previous": SET_BY_HAND, "start": ft.override(STUMP, leaf=0, label="no")}, "override"),
-        ({"start": ft.ask([ft.Sample({"hue": x}, x) for x in (1, 2)], "hue")}, "No sample can"),
+        ({"start": ft.ask([ft.Sample({"hue": x}, x) for x in (1, 2)], "hue")}, "No sample reaches"),
         ({"objective": "risk"}, "objective must be.*'probability'"),
         ({"group": "patient"}, "group.*'patient'"),
         ({"group": ["x"]}, "group takes the name of one feature"),

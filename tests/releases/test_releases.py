@@ -5,6 +5,7 @@ import inspect
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,12 @@ since_the_second = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda f
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
+def without_settings(text, version=1):
+    """Give a model file as the releases before version 3 wrote it."""
+    bare = re.sub(r'"settings": \{\n.*?\n\},\n', "", text, count=1, flags=re.DOTALL)
+    return bare.replace('"version": 3', f'"version": {version}', 1)
+
+
 def pickles_of(release):
     return pickle.loads((release / "values.pickle").read_bytes())
 
@@ -36,7 +43,8 @@ def opened(release):
 @pytest.mark.parametrize("engine", ["records", "columns"])
 @pytest.mark.parametrize("name", BUILDS)
 def test_build_writes_the_same_bytes(release, name, engine):
-    assert model_file(name, engine=engine).encode() == (release / f"{name}.json").read_bytes()
+    written, old = model_file(name, engine=engine), (release / f"{name}.json").read_bytes()
+    assert (written if b'"settings"' in old else without_settings(written)).encode() == old
 
 
 @each_release
@@ -56,7 +64,7 @@ def test_pickled_values_still_do_their_jobs(release):
     old, today = opened(release), public_values()
     for name in ("golf", "dataset of mappings", "dataset of a frame"):
         assert ft.build(old[name], engine="columns") == ft.build(today[name])
-    assert ft.to_json(old["tree"]) == ft.to_json(today["tree"])
+    assert without_settings(ft.to_json(old["tree"])) == without_settings(ft.to_json(today["tree"]))
     assert old["predictor"]({"outlook": "overcast"}) == today["results"][0]
     assert list(map(ft.explain, old["results"])) == list(map(ft.explain, today["results"]))
     assert old["predictions of records"].best_guesses == (True, True, True)
@@ -84,7 +92,7 @@ def test_files_of_both_versions_load_and_are_written_alike(release):
     for name, (tree, version) in second_trees().items():
         file = release / f"{name}.json"
         assert json.loads(file.read_bytes())["version"] == version, name
-        assert ft.to_json(tree).encode() == file.read_bytes(), name
+        assert without_settings(ft.to_json(tree), version).encode() == file.read_bytes(), name
         assert (regression if name == "regression" else ft).load(file) == tree, name
 
 
@@ -137,4 +145,7 @@ def test_the_last_release_pickled_every_public_class():
     found = set(named_by(pickles_of(RELEASES[-1]).values()).values())
     public = [getattr(module, name) for module in (ft, regression) for name in module.__all__]
     classes = {one for one in public if isinstance(one, type) and attrs.has(one)}
-    assert classes - found == {ft.Split, regression.Split}  # A flat list of parts stands for these.
+    assert classes - found - {ft.Settings} == {
+        ft.Split,
+        regression.Split,
+    }  # A flat list of parts stands for these.

@@ -60,14 +60,14 @@ def test_version_1_is_written_wherever_it_is_enough():
 
 
 def test_steered_trees_survive():
-    tree = ft.build(ft.golf(), max_depth=1)
+    tree = ft.prune(ft.build(ft.golf()), max_leaves=4, confidence=None)
     relabelled = ft.relabel(tree, costs={(False, True): 5})
     recounted = ft.recount(tree, [one for one in ft.golf() if one.features.outlook == "sunny"])
     by_hand = [ft.override(one, leaf=0, label=False) for one in (tree, relabelled, recounted)]
     agreeing = ft.override(tree, leaf=0, label=True)
     assert len({tree, relabelled, recounted}) == 3
     for one, version in zip(
-        [relabelled, recounted, *by_hand, agreeing], [1, 1, 2, 2, 2, 2], strict=True
+        [relabelled, recounted, *by_hand, agreeing], [3, 1, 2, 3, 2, 2], strict=True
     ):
         assert repr(ft.from_json(ft.to_json(one))) == repr(one) and version_of(one) == version
 

@@ -294,3 +294,9 @@ def router(conditions: Sequence[Condition]) -> _Router:
 def _or_else(route: _Router, position: int, excluded: _Router) -> _Router:
     """Send to one position every value that has no other, unless it is excluded."""
     return lambda value: position if (to := route(value)) is None is excluded(value) else to
+
+
+def positions_of(condition: Condition, order: Sequence[Value]) -> list[int]:
+    """Give the positions in an order of the categories that meet a condition."""
+    route = router([condition])
+    return [at for at, value in enumerate(order) if route(value) is not None]

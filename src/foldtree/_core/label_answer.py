@@ -78,7 +78,9 @@ class LabelAnswer(Answer[L_co], Generic[L_co]):
 
     def gain(self, parts: Sequence[Self], unit: float, criterion: str) -> float:
         mass = gini_mass if criterion == "gini" else entropy_mass
-        votes = [self.votes, *(one.votes for one in parts)]
+        # Rows that stopped at the split are in no part, and gain nothing.
+        votes = [Counts(pair for one in parts for pair in one.votes.items())]
+        votes += (one.votes for one in parts)
         before, *after = (mass(one.weights) if one else 0.0 for one in votes)
         drop = before - math.fsum(after)
         return drop if drop > before * TOLERANCE else 0.0

@@ -7,10 +7,21 @@ that serves them all takes a `Node`, and tells a split by `isinstance(node, Base
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice, repeat
 from operator import attrgetter, is_
-from typing import Any, Generic, Never, Self, TypeAlias, TypeVar, cast, final, overload
+from typing import (
+    Any,
+    Generic,
+    Never,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    cast,
+    final,
+    overload,
+)
 
 from attrs import Factory, evolve, field, fields, frozen
 
@@ -23,6 +34,7 @@ from foldtree._core.errors import DataError, describe
 from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
 from foldtree._core.regions import flaw_in
+from foldtree._core.settings import NO_SETTINGS, Settings
 from foldtree._core.summary import Summary
 
 X = TypeVar("X")
@@ -53,7 +65,12 @@ _AS_COUNTS: Any = Factory(attrgetter("counts"), takes_self=True)
 class BaseLeaf:
     """A node that answers."""
 
-    __slots__ = ()
+    __slots__ = ("_settings",)
+
+    def __reduce_ex__(self: Any, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        if not (own := settings(self)):
+            return super().__reduce_ex__(protocol)
+        return _from_parts, ([with_settings(self, NO_SETTINGS)], own)
 
     _repr_svg_ = _picture
 
@@ -61,7 +78,7 @@ class BaseLeaf:
 class BaseSplit:
     """A node that asks. attrs' own equality, hash, repr and pickling would recurse; these don't."""
 
-    __slots__ = ()
+    __slots__ = ("_settings",)
 
     _repr_svg_ = _picture
 
@@ -101,7 +118,9 @@ class BaseSplit:
                 pieces.append(top if isinstance(top, str) else repr(top))
                 continue
             pieces.append(f"Split(feature={top.feature!r}, branches=(")
-            held = (f"{name}={getattr(top, name)!r}" for name in _answer_fields(type(top)))
+            held = (
+                f"{name}={getattr(top, name)!r}" for name in _answer_fields(_split_classes(top)[0])
+            )
             stack.append(f"), {', '.join(held)})")
             for from_end in range(len(top.branches)):
                 branch = top.branches[-1 - from_end]
@@ -110,7 +129,7 @@ class BaseSplit:
         return "".join(pieces)
 
     def __reduce__(self: Any) -> tuple[object, ...]:
-        return _from_parts, ([_own_parts(node) for node in nodes(self)],)
+        return _from_parts, ([_own_parts(node) for node in nodes(self)], settings(self))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -308,6 +327,8 @@ def preorder(seed: Seed, below: Callable[[Seed], Sequence[Seed]]) -> Iterator[Se
 def nodes(tree: Tree[X, L]) -> Iterator[Tree[X, L]]: ...
 @overload
 def nodes(tree: RegressionTree[X]) -> Iterator[RegressionTree[X]]: ...
+@overload
+def nodes(tree: Node) -> Iterator[Node]: ...
 def nodes(tree: Node) -> Iterator[Node]:
     """Yield every node, parents first and branches in order.
 
@@ -370,6 +391,26 @@ def gain_of(node: Node, unit: float, criterion: str = "entropy") -> float:
     return float(answer.gain(parts, unit, criterion)) if any(one.weight for one in parts) else 0.0
 
 
+@public
+def settings(tree: Node) -> Settings:
+    """Give what the tree's owner stated. Edits, retraining, pickles and files all keep it.
+
+    >>> ft.settings(ft.build(ft.golf(), max_depth=1))
+    Settings(max_depth=1)
+    """
+    return getattr(checked_node(tree), "_settings", NO_SETTINGS)
+
+
+def with_settings(tree: N, new: Settings) -> N:
+    """Give an equal tree that has these settings. Only a root holds them, so that is copied."""
+    if settings(tree) == new:
+        return tree
+    cls: Any = type(tree)  # attrs can't type `fields` for a union of classes.
+    root: N = in_bulk(cls, 1, **{one.name: [getattr(tree, one.name)] for one in fields(cls)})[0]
+    object.__setattr__(root, "_settings", new)
+    return root
+
+
 def derived(tree: Node, derive: Callable[[Node], R]) -> R:
     """Give a pure function's result for a tree, which is kept for as long as the tree is."""
     if not isinstance(tree, BaseSplit):
@@ -415,8 +456,7 @@ def leaf_of(answer: Answer[object]) -> Any:
 
 def splits_of(own: Sequence[N], questions: Sequence[Question], below: Sequence[N]) -> list[N]:
     """Make splits with the answers of some nodes, unchecked. `below` has all their subtrees."""
-    classes = (Split, Branch), (RegressionSplit, RegressionBranch)
-    split, branch = classes[not own or _is_numeric(own[0])]
+    split, branch = _split_classes(own[0])
     conditions = chain.from_iterable(questions)
     branches: Iterator[object] = iter(in_bulk(branch, len(below), condition=conditions, tree=below))
     made: list[Any] = in_bulk(
@@ -430,8 +470,18 @@ def splits_of(own: Sequence[N], questions: Sequence[Question], below: Sequence[N
 
 
 def split_of(own: N, question: Sequence[Condition], below: Sequence[N]) -> N:
-    """Make one split with the answer of a node."""
-    return splits_of([own], [tuple(question)], below)[0]
+    """Make one split with the answer of a node, unchecked."""
+    split, branch = _split_classes(own)
+    made: N = object.__new__(split)
+    object.__setattr__(made, "feature", question[0].feature)
+    object.__setattr__(made, "branches", tuple(map(branch, question, below)))
+    for name in _answer_fields(split):
+        object.__setattr__(made, name, getattr(own, name))
+    return made
+
+
+def _split_classes(node: Node) -> tuple[Any, Any]:
+    return (RegressionSplit, RegressionBranch) if _is_numeric(node) else (Split, Branch)
 
 
 def as_leaf(node: N) -> N:
@@ -450,6 +500,7 @@ def with_subtrees(node: N, below: Sequence[N]) -> N:
     return cast("N", evolve(split, branches=tuple(branches)))
 
 
+@cache
 def _answer_fields(split: Any) -> tuple[str, ...]:
     return tuple([one.name for one in fields(split)[2:]])
 
@@ -461,12 +512,12 @@ _Parts: TypeAlias = AnyLeaf | tuple[Any, ...]
 def _own_parts(node: Node) -> _Parts:
     if isinstance(node, BaseLeaf):
         return node
-    held = [getattr(node, name) for name in _answer_fields(type(node))]
+    held = [getattr(node, name) for name in _answer_fields(_split_classes(node)[0])]
     return node.feature, conditions_of(node), *held
 
 
 @public
-def _from_parts(parts: Iterable[_Parts]) -> Node:
+def _from_parts(parts: Iterable[_Parts], kept: Settings = NO_SETTINGS) -> Node:
     built: list[Node] = []
     for own in reversed(list(parts)):
         if not isinstance(own, BaseLeaf):
@@ -475,4 +526,4 @@ def _from_parts(parts: Iterable[_Parts]) -> Node:
             built.append(split_of(leaf, conditions, [built.pop() for _ in conditions]))
         else:
             built.append(own)
-    return built[0]
+    return with_settings(built[0], kept)

@@ -235,3 +235,8 @@ def _clash(examples: dict[object, object]) -> list[object]:
 def bare(value: object) -> Any:
     """Give an Enum member's own value, which it matches, and any other value as it is."""
     return value.value if isinstance(value, Enum) and kind_of(value.value) else value
+
+
+def name_of(key: object) -> str:
+    """Name a feature: text stands for itself, and any other key for its `str`."""
+    return str.__str__(key) if isinstance(key, str) else str(key)

@@ -51,7 +51,7 @@ def grow(source: Partitions, options: Options, max_bins: int, progress: Progress
     features = [_feature(coding, extremes) for coding in book.features]
     target: Classes[Any] | Means = Means()
     if options.kind is LABELS:
-        target = classes_of(book.labels, totals, options.class_weight, options.criterion)
+        target = classes_of(book.labels, totals, options.class_weight, options.impurity)
     bare = tuple(evolve(feature, decode=list, least=None) for feature in features)
     job = Job(bare, target, options.rules(), sum(found.sizes))
     grown = stacked(list(_levels(blocks, job, progress)))

@@ -13,9 +13,10 @@ from attrs import evolve, frozen
 from foldtree._core.errors import DataError, Option, describe, suggest
 from foldtree._core.public import public
 from foldtree._core.samples import FrozenRow, Sample
-from foldtree._core.values import CLASSES_IN_WORDS, Kind, unify
+from foldtree._core.settings import NO_SETTINGS, Settings
+from foldtree._core.values import CLASSES_IN_WORDS, Kind, name_of, unify
 from foldtree._data.constructors import make_record
-from foldtree._data.records import copies, flattened, name_of, transposed
+from foldtree._data.records import copies, flattened, transposed
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -102,6 +103,8 @@ class Columns:
     weights: Column | None = None
     records: tuple[Any, ...] | type | None = None
     """The records themselves, or a class to make them from the columns, or `None` for rows."""
+    origin: Settings = NO_SETTINGS
+    """The columns of the labels and the weights, and how their file was read."""
 
     def each_record(self) -> Iterator[Any]:
         """Yield the record of each sample."""
@@ -143,6 +146,7 @@ class Columns:
             take(self.labels, rows),
             None if self.weights is None else take(self.weights, rows),
             tuple(take(self.records, rows)) if isinstance(self.records, tuple) else self.records,
+            self.origin,
         )
 
 

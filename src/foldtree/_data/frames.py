@@ -11,10 +11,10 @@ import numpy as np
 from attrs import field, frozen
 
 from foldtree._core.errors import DataError, describe
-from foldtree._core.values import CATEGORICAL, kind_of, plain
+from foldtree._core.values import CATEGORICAL, kind_of, name_of, plain
 from foldtree._data.arrays import from_array, from_cells, from_codes
 from foldtree._data.columns import Column
-from foldtree._data.records import flattened, name_of, parents_of
+from foldtree._data.records import flattened, parents_of
 
 if TYPE_CHECKING:
     import narwhals.stable.v2 as nw

@@ -18,9 +18,10 @@ from foldtree._core.errors import (
     suggest,
     warn,
 )
-from foldtree._core.values import Kind, plain, unify
+from foldtree._core.settings import Settings
+from foldtree._core.values import Kind, name_of, plain, unify
 from foldtree._data.columns import Column, Columns
-from foldtree._data.records import flattened, name_of
+from foldtree._data.records import flattened
 
 MAX_LABELS: Final = 1_000
 LIGHTEST: Final = 1e-100
@@ -137,7 +138,10 @@ def separated(
         columns = flattened(columns)  # It may be inside a nested record.
     labels, weights = target_names(columns, label=label, weight=weight, source=source)
     features = {name: column for name, column in columns.items() if name not in (labels, weights)}
-    return Columns(features, columns[labels], None if weights is None else columns[weights])
+    weighing = None if weights is None else columns[weights]
+    return Columns(
+        features, columns[labels], weighing, origin=Settings(label=labels, weight=weights)
+    )
 
 
 def target_names(

@@ -16,7 +16,7 @@ import attrs
 
 from foldtree._core.errors import DataError, describe
 from foldtree._core.samples import FrozenRow, Sample
-from foldtree._core.values import kind_of, plain
+from foldtree._core.values import kind_of, name_of, plain
 
 K = TypeVar("K")
 
@@ -35,11 +35,6 @@ _ABSENT: Final = object()
 
 def _per_class(function: Callable[[type], K]) -> Callable[[type], K]:
     return lru_cache(maxsize=256)(function)
-
-
-def name_of(key: object) -> str:
-    """Name a feature: text stands for itself, and any other key for its `str`."""
-    return str.__str__(key) if isinstance(key, str) else str(key)
 
 
 def is_pydantic(cls: type) -> bool:

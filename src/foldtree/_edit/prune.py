@@ -1,37 +1,42 @@
-"""Pure functions from a tree to its prunings."""
+"""The best pruning of a tree, by its training rows or by held-out ones."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Final, Generic, Literal, TypeAlias, TypeVar, final, get_args
+from functools import cache
+from typing import TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve
 
-from foldtree._core.checks import amount, one_of, whole_number
+from foldtree._core.checks import amount, whole_number
+from foldtree._core.conditions import same
 from foldtree._core.display import show_weight
 from foldtree._core.errors import DataError, Option, describe, warn
-from foldtree._core.impurity import entropy_mass, gini_mass
+from foldtree._core.labels import labels_of
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.scan import level_order
 from foldtree._core.tolerance import TOLERANCE, lowest_tie
 from foldtree._core.tree import (
+    AnyTree,
+    BaseLeaf,
     Node,
     RegressionTree,
     Tree,
-    as_leaf,
     checked,
     checked_regression,
     gain_of,
-    with_subtrees,
+    nodes,
+    settings,
+    subtrees,
 )
 from foldtree._data.columns import columns_of, dataset_of
 from foldtree._data.labels import weighed
+from foldtree._edit.keeping import policy_costs, with_rules_of
 from foldtree._edit.skeleton import Indexed, indexed_of
 from foldtree._edit.split_gains import (
     SplitGains,
-    critical_costs,
     gains_of,
     held_out_gains,
     pessimistic_errors,
@@ -44,8 +49,6 @@ from foldtree._targets.observed import observed_labels, weights_by
 N = TypeVar("N", bound=Node)
 X = TypeVar("X")
 L = TypeVar("L")
-X_contra = TypeVar("X_contra", contravariant=True)
-L_co = TypeVar("L_co", covariant=True)
 
 
 @public
@@ -59,7 +62,8 @@ def prune(
     """Give the pruning with the fewest expected errors, and of equal ones the smallest.
 
     Args:
-        tree: Its `votes` are read as numbers of rows, so its class weights count.
+        tree: Its `votes` are read as numbers of rows, so its class weights count. After
+            `relabel`, an error counts for what it costs.
         confidence: C4.5's, over 0 and at most 0.5. A lower one prunes more. `None` counts the
             training errors as they are.
         leaf_cost: The errors, in rows, that each leaf must save to be kept.
@@ -74,11 +78,10 @@ def prune(
     indexed = indexed_of(checked(tree))
     if confidence is not None or leaf_cost:
         _warn_if_normalised(indexed)
-    errors, sizes = _errors(indexed)
+    errors, sizes = errors_as_leaves(indexed)
     costs = errors if confidence is None else pessimistic_errors(errors, sizes, confidence)
-    return indexed.cut(
-        _split_gains(indexed, gains_of(indexed, costs), sizes).best(leaf_cost, max_leaves)
-    )
+    gains = gains_of(indexed, costs) - _stopped(indexed)
+    return _pruned(split_gains_of(indexed, gains, sizes), leaf_cost, max_leaves)
 
 
 @public
@@ -99,18 +102,81 @@ def regression_prune(
     sizes = np.array([one.weight * (one.unit / unit) ** 2 for one in answers])
     gains = np.array([gain_of(node, unit) for node in indexed.nodes])
     leaf_cost = min(leaf_cost / unit / unit, 2 * gains.sum())  # Any more might overflow.
-    return indexed.cut(_split_gains(indexed, gains, sizes).best(leaf_cost, max_leaves))
+    return _pruned(split_gains_of(indexed, gains, sizes), leaf_cost, max_leaves)
 
 
-def _errors(indexed: Indexed[Tree[X, L]]) -> tuple[Floats, Floats]:
-    """Give the votes that each node would get wrong as a leaf, and all its votes."""
-    sizes = np.array([node.votes.total for node in indexed.nodes])
-    return sizes - np.array([node.votes[node.label] for node in indexed.nodes]), sizes
+def _pruned(gains: SplitGains[Indexed[N]], leaf_cost: float, max_leaves: int | None) -> N:
+    """Give the best pruning, among those that keep the owner's recall if `max_leaves` has any."""
+    indexed, tree = gains.skeleton, gains.skeleton.nodes[0]
+    best = indexed.cut(gains.best(leaf_cost, max_leaves))
+    is_needed = gains.is_fixed
+    for label, recall in settings(tree).recall.items():
+        if _recall(best, label) < lowest_tie(min(recall, _recall(tree, label))):
+            gives = np.array([same(label, node.answer.guess) for node in indexed.nodes])
+            is_losing = indexed.above(gives & (indexed.branch_counts == 0)) & ~gives
+            is_needed = is_needed | is_losing | indexed.above(is_losing)
+    fewest = 1 + (indexed.branch_counts - 1) @ is_needed
+    if is_needed is not gains.is_fixed and fewest <= (max_leaves or math.inf):
+        best = indexed.cut(evolve(gains, is_fixed=is_needed).best(leaf_cost, max_leaves))
+    return with_rules_of(tree, best)
 
 
-def _split_gains(indexed: Indexed[N], gains: Floats, sizes: Floats) -> SplitGains[Indexed[N]]:
-    is_overridden = [node.answer.overridden for node in indexed.nodes]
-    return SplitGains(indexed, gains, sizes, indexed.above(np.array(is_overridden)))
+def _recall(tree: Node, label: object) -> float:
+    answers = (node.answer for node in nodes(tree) if isinstance(node, BaseLeaf))
+    caught = [one for one in answers if one.weight and same(label, one.guess)]
+    whole = tree.answer.weight * tree.answer.share(caught[0].guess) if caught else 0
+    return math.fsum(one.weight * one.share(one.guess) for one in caught) / (whole or 1)
+
+
+def errors_as_leaves(indexed: Indexed[Tree[X, L]]) -> tuple[Floats, Floats]:
+    """Give what each node would get wrong as a leaf, and the most that it could."""
+    wrong = _wrong(indexed.nodes[0])
+    errors, sizes = np.array([wrong(node, node.label) for node in indexed.nodes]).T
+    return errors, sizes
+
+
+def _stopped(indexed: Indexed[Tree[X, L]]) -> Floats:
+    """Give the errors on the rows that stop at each split, which keeping it doesn't save."""
+    weights, errors = np.array([one.counts.total for one in indexed.nodes]), np.zeros(len(indexed))
+    wrong = _wrong(indexed.nodes[0])
+    for at in np.flatnonzero(gains_of(indexed, weights) > weights * TOLERANCE).tolist():
+        split = indexed.nodes[at]
+        own, *below = (wrong(one, split.label)[0] for one in (split, *subtrees(split)))
+        errors[at] = own - math.fsum(below)
+    return errors
+
+
+def _wrong(tree: AnyTree) -> Callable[[AnyTree, object], tuple[float, float]]:
+    """Give the way to weigh a guess's errors on a node's rows, and those of the worst guesses."""
+    if (cost := _error_costs(tree)) is None:
+        return lambda node, guess: (node.votes.total - node.votes[guess], node.votes.total)
+
+    def weigh(node: AnyTree, guess: object) -> float:
+        return math.fsum(rows * cost(label, guess) for label, rows in node.counts.items())
+
+    return lambda node, guess: (weigh(node, guess), weigh(node, None))
+
+
+def _error_costs(tree: AnyTree) -> Callable[[object, object], float] | None:
+    """Restate a policy's costs as rows. A guess of `None` stands for the worst one."""
+    if (cost := policy_costs(tree)) is None:
+        return None
+    labels = labels_of(tree)
+
+    @cache
+    def regret(actual: object, guess: object) -> float:
+        costs = [cost(actual, one) for one in labels]
+        return (max(costs) if guess is None else cost(actual, guess)) - min(costs)
+
+    worst = math.fsum(rows * regret(label, None) for label, rows in tree.counts.items())
+    return lambda actual, guess: regret(actual, guess) * tree.counts.total / (worst or 1)
+
+
+def split_gains_of(indexed: Indexed[N], gains: Floats, sizes: Floats) -> SplitGains[Indexed[N]]:
+    """Fix the splits that an answer set by hand needs."""
+    by_hand = np.array([node.answer.overridden for node in indexed.nodes])
+    is_fixed = indexed.above(by_hand) | (by_hand & (indexed.branch_counts > 0))
+    return SplitGains(indexed, gains, sizes, is_fixed)
 
 
 def _checked_confidence(confidence: object) -> float | None:
@@ -141,8 +207,9 @@ def _warn_if_normalised(indexed: Indexed[Tree[X, L]]) -> None:
 def prune_on(tree: Tree[X, L], samples: Iterable[Sample[X | Query, object]]) -> Tree[X, L]:
     """Give the pruning with the fewest errors on held-out samples, and of equal ones the smallest.
 
-    An error costs the sample's weight times the tree's class weight for its label. A sample that
-    stops at a split counts as that split's fallback. The nodes keep their training counts.
+    An error costs the sample's weight times the tree's class weight for its label, or after
+    `relabel` its cost. A sample that stops at a split counts as that split's fallback. The nodes
+    keep their training counts.
 
     >>> rainy_days = ft.where(ft.golf(), {"outlook": "rainy"})
     >>> len(ft.leaves(ft.prune_on(ft.build(ft.golf()), rainy_days)))
@@ -150,112 +217,20 @@ def prune_on(tree: Tree[X, L], samples: Iterable[Sample[X | Query, object]]) -> 
     """
     indexed, table = indexed_of(checked(tree)), weighed(columns_of(samples))
     actual = observed_labels(tree, table)
-    # A label that the tree never saw is wrong under every pruning, so its weight doesn't matter.
-    factors = [tree.votes[label] / (tree.counts[label] or 1) for label in actual.labels]
-    by_level = np.argsort([one.number for one in level_order(tree)])
-    keys = by_level.take(assign(tree, dataset_of(table)).ends) * len(factors) + actual.codes
+    by_level, width = np.argsort([one.number for one in level_order(tree)]), len(actual.labels)
+    keys = by_level.take(assign(tree, dataset_of(table)).ends) * width + actual.codes
     cells, places = np.unique(keys, return_inverse=True)  # Rows alike take their steps as one.
-    ends, labels = np.divmod(cells, len(factors))
-    votes = weights_by(places, actual.weights * np.take(factors, actual.codes), len(cells))
+    ends, labels = np.divmod(cells, width)
+    # A label that the tree never saw is wrong under every pruning, so its weight doesn't matter.
+    factors = np.array([tree.votes[label] / (tree.counts[label] or 1) for label in actual.labels])
+    costs = factors[:, np.newaxis] * (1 - np.eye(width))  # Along the axes (actual, guess).
+    if cost := policy_costs(tree):
+        costs = np.array([[cost(one, guess) for guess in actual.labels] for one in actual.labels])
+    rows = weights_by(places, actual.weights, len(cells))
     answers = np.array(actual.positions([node.label for node in indexed.nodes]))
     gains = held_out_gains(
-        indexed, ends, lambda at, nodes: votes[at] * (labels[at] != answers[nodes])
+        indexed, ends, lambda at, nodes: rows[at] * costs[labels[at], answers[nodes]]
     )
+    votes = rows * costs.max(axis=1).take(labels)
     sizes = indexed.summed_up(weights_by(ends, votes, len(indexed)))
-    return indexed.cut(_split_gains(indexed, gains, sizes).best(0))
-
-
-Cost: TypeAlias = Literal["gini", "entropy", "error"]
-
-MAX_BRANCHES: Final = 10_000_000
-"""Each step remakes the splits above those it cuts, so depth times steps can dwarf the tree."""
-
-
-@public
-@final
-@frozen
-class PruningStep(Generic[X_contra, L_co]):
-    """The best pruning for every cost per leaf from `alpha` up to the next step's."""
-
-    alpha: float
-    tree: Tree[X_contra, L_co]
-
-
-@public
-def pruning_path(tree: Tree[X, L], *, criterion: Cost = "gini") -> tuple[PruningStep[X, L], ...]:
-    """Give CART's ever smaller prunings, from `alpha` 0 to the root alone.
-
-    A step's tree is the smallest that minimises its leaves' mean impurity plus `alpha` for each
-    leaf, so `alpha` is scikit-learn's `ccp_alpha`. The impurity is that of the `votes`, by
-    `"gini"`, `"entropy"` or `"error"`, the share that is misclassified.
-
-    >>> path = ft.pruning_path(ft.build(ft.golf()))
-    >>> [(round(step.alpha, 3), len(ft.leaves(step.tree))) for step in path]
-    [(0.0, 5), (0.115, 1)]
-    """
-    one_of("criterion", criterion, get_args(Cost))
-    indexed = indexed_of(checked(tree))
-    costs, mass = _errors(indexed)[0], gini_mass if criterion == "gini" else entropy_mass
-    if criterion != "error":
-        costs = np.array(
-            [mass(node.votes.weights) if node.votes else 0.0 for node in indexed.nodes]
-        )
-    worth = _split_gains(indexed, gains_of(indexed, costs), costs)
-    ties = list(_ties(indexed, critical_costs(indexed, worth.gains.tolist(), worth.is_fixed)))
-    _check_size(indexed, [splits for _, splits in ties])
-    trees, total = list(indexed.nodes), tree.votes.total or 1.0
-    return tuple(
-        PruningStep(limit / total, _collapse(indexed, trees, splits)) for limit, splits in ties
-    )
-
-
-def _ties(
-    indexed: Indexed[Tree[X, L]], limits: Sequence[float]
-) -> Iterator[tuple[float, set[int]]]:
-    """Group the splits by the leaf cost at which they go, starting with a group for no cost."""
-    limit, group = 0.0, set[int]()
-    free = (at for at in indexed.splits_upward() if limits[at] < math.inf)
-    for at in sorted(free, key=lambda at: (limits[at], at)):
-        # A split that goes only because its parent does has the parent's rounding.
-        is_dragged = at > 0 and limits[at] == limits[indexed.parents[at]]
-        if not is_dragged and limits[at] > limit + TOLERANCE * indexed.nodes[at].votes.total:
-            yield limit, group
-            limit, group = limits[at], set()
-        group.add(at)
-    yield limit, group
-
-
-def _check_size(indexed: Indexed[Tree[X, L]], steps: Sequence[set[int]]) -> None:
-    widths, remade = list(map(len, indexed.children)), 0
-    for splits in steps:
-        remade += sum(map(widths.__getitem__, _ancestors(indexed, splits)))
-        if remade > MAX_BRANCHES:
-            raise DataError(
-                f"The {len(steps):,} trees of this path need over {MAX_BRANCHES:,} branches of"
-                " their own, which is the limit for pruning_path. Start from a smaller tree, such"
-                " as prune(tree, max_leaves=1000)."
-            )
-
-
-def _ancestors(indexed: Indexed[Tree[X, L]], splits: set[int]) -> set[int]:
-    """Give the nodes that are above these splits, and not among them."""
-    found: set[int] = set()
-    for at in splits:
-        while (at := indexed.parents.item(at)) >= 0 and at not in found and at not in splits:
-            found.add(at)
-    return found
-
-
-def _collapse(
-    indexed: Indexed[Tree[X, L]], trees: list[Tree[X, L]], splits: set[int]
-) -> Tree[X, L]:
-    """Make these splits leaves in `trees`, which holds each node as it now is, and give the root.
-
-    Only their ancestors are made anew, so that the steps share all the rest.
-    """
-    for at in splits:
-        trees[at] = as_leaf(trees[at])
-    for at in sorted(_ancestors(indexed, splits), reverse=True):
-        below = indexed.children[at]
-        trees[at] = with_subtrees(trees[at], trees[below.start : below.stop])
-    return trees[0]
+    return _pruned(split_gains_of(indexed, gains, sizes), 0, None)

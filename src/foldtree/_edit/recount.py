@@ -5,16 +5,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from foldtree._core.display import counted
-from foldtree._core.errors import DataError, describe, warn
+from foldtree._core.errors import DataError, describe, suggest
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
-from foldtree._core.scan import scan, with_answers
+from foldtree._core.scan import scan, splits_by_feature, with_answers
 from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_regression
-from foldtree._data.columns import Columns, columns_of, dataset_of
+from foldtree._data.columns import columns_of, dataset_of
 from foldtree._data.labels import weighed
-from foldtree._kernel.dtypes import Floats, Ints
-from foldtree._predict.assignment import Assignment, assign
+from foldtree._edit.keeping import weighed_as_before, with_fallbacks_marked, with_rules_of
+from foldtree._predict.assignment import assign, batch_of
 from foldtree._predict.records import Query
 from foldtree._targets.observed import observed
 
@@ -28,7 +27,8 @@ N = TypeVar("N", bound=Node)
 def recount(tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]]) -> Tree[X, L]:
     """Keep the questions, and take the counts and the labels from these samples.
 
-    Class weights and overrides stay. A node that no sample reaches keeps its label.
+    Its settings and overrides stay. A node that no sample reaches keeps its label, and a
+    sample that no branch takes is counted at the split where it stops.
 
     >>> print(ft.rules(ft.recount(ft.build(ft.golf()), ft.golf()[:7]))[0])
     If outlook is overcast, then True (2 of 2).
@@ -49,24 +49,21 @@ def regression_recount(
 
 def recounted(tree: N, samples: Iterable[Sample[object, object]]) -> N:
     """Recount a tree of any kind."""
-    table = weighed(columns_of(samples))
+    tree, table = with_fallbacks_marked(tree), weighed(weighed_as_before(tree, columns_of(samples)))
     outcomes = observed(tree.answer, tree, table)
-    assignment, rows = _at_leaves(tree, table, outcomes.weights)
-    return with_answers(tree, outcomes.take(rows).recounted(assignment))
-
-
-def _at_leaves(tree: Node, table: Columns, weights: Floats) -> tuple[Assignment, Ints]:
-    """Keep the rows that reach a leaf, so that branches still add up to their split."""
-    assignment, made = assign(tree, dataset_of(table)), scan(tree)
-    is_kept = assignment.per_row((one.feature is None for one in made), bool)
-    if not is_kept.all():
-        stops = np.unique(assignment.ends[~is_kept]).tolist()
-        names = ", ".join(sorted({describe(made[at].feature) for at in stops}))
-        cause = f"no branch takes their value of {names}"
-        if not is_kept.any():
-            raise DataError(f"No sample reaches a leaf, because {cause}. Check those features.")
-        warn(
-            f"recount leaves out {counted(float(weights[~is_kept].sum()), 'row')}, because {cause}."
-            " To give such values a branch, learn the tree again."
+    batch = batch_of(dataset_of(table), splits_by_feature(tree), warns=False)
+    for name in sorted(splits_by_feature(tree).keys() - table.columns.keys()):
+        if all(value is None for value in batch.column(name, range(len(table.labels)))):
+            raise DataError(
+                f"The tree asks about {describe(name)}, which no sample has. If the column was"
+                f" renamed, give it that name again. {suggest(name, table.columns)}"
+            )
+    assignment = assign(tree, batch)
+    stops = [scan(tree)[at].feature for at in np.unique(assignment.ends).tolist()]
+    if None not in stops:
+        names = ", ".join(sorted(set(map(describe, stops))))
+        raise DataError(
+            f"No sample reaches a leaf, because no branch takes their value of {names}. Check"
+            " those features."
         )
-    return Assignment(tree, assignment.ends[is_kept], {}), np.flatnonzero(is_kept)
+    return with_rules_of(tree, with_answers(tree, outcomes.recounted(assignment)))

@@ -1,6 +1,7 @@
 """The same questions and counts with other labels: by costs, for a recall, or by hand."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar, cast
 
@@ -11,20 +12,24 @@ from foldtree._core.checks import amount, whole_number
 from foldtree._core.counts import Counts
 from foldtree._core.display import show_share
 from foldtree._core.errors import DataError, Option, describe
-from foldtree._core.labels import checked_label, labels_of
+from foldtree._core.labels import checked_label
 from foldtree._core.public import public
-from foldtree._core.samples import Sample
+from foldtree._core.samples import FrozenRow, Sample
 from foldtree._core.scan import scan, with_answers
-from foldtree._core.tolerance import first_best, lowest_tie
+from foldtree._core.tolerance import lowest_tie
 from foldtree._core.tree import (
     AnyTree,
     Leaf,
+    Node,
     Tree,
     checked,
     nodes,
+    settings,
+    with_settings,
 )
 from foldtree._data.columns import columns_of, dataset_of
 from foldtree._data.labels import weighed
+from foldtree._edit.keeping import with_rules_of
 from foldtree._predict.assignment import assign
 from foldtree._predict.records import Query
 from foldtree._targets.observed import (
@@ -57,7 +62,8 @@ def override(tree: Tree[X, L], *, leaf: int, label: L) -> Tree[X, L]:
     )
     at = next(one.number for one in made if one.leaf == position and not one.below)
     answers[at] = evolve(answers[at], label=label, overridden=True)
-    return with_answers(tree, answers)
+    way_on = "Set the label of a leaf where it keeps the rule, or learn again without the rule."
+    return with_rules_of(tree, with_answers(tree, answers), way_on)
 
 
 @public
@@ -71,6 +77,8 @@ def relabel(
 ) -> Tree[X, L]:
     """Keep the questions and the counts, and choose every label again, but for overrides.
 
+    The tree keeps this policy, so that edits and retraining choose their labels in the same way.
+
     Args:
         tree: Its true `counts` say how likely each label is. Class weights play no part.
         costs: What each `(actual, guess)` costs. A mistake that isn't listed costs 1. Each node
@@ -83,23 +91,21 @@ def relabel(
     >>> print(ft.rules(ft.relabel(stump, costs={(False, True): 2}))[2])
     If outlook is sunny, then False (2 of 5, by weights or costs).
     """
-    found: Sequence[AnyTree] = list(nodes(checked(tree)))
+    rules = evolve(settings(checked(tree)), costs=None, recall={}, cutoffs={})
     if costs is not None and recall is None and on is None:
-        labels = _cheapest(found, costs)
+        rules = evolve(rules, costs=_checked_costs(tree, costs))
     elif recall is not None and costs is None:
-        labels = _recalling(found, recall, on)
+        wanted = _checked_recall(tree, recall)
+        rules = evolve(rules, recall=wanted, cutoffs=_cutoffs(tree, wanted, on))
     else:
         raise DataError(
             *("Give either ", Option("costs"), ", or ", Option("recall"), " with or without "),
             *(Option("on"), ". For costs on other samples, recount the tree first."),
         )
-    pairs = zip((node.answer for node in found), labels, strict=True)
-    return with_answers(
-        tree, [was if was.overridden else evolve(was, label=new) for was, new in pairs]
-    )
+    return with_rules_of(with_settings(tree, rules), tree)
 
 
-def _cheapest(found: Sequence[AnyTree], costs: object) -> list[object]:
+def _checked_costs(tree: Node, costs: object) -> Mapping[tuple[object, object], float]:
     if not isinstance(costs, Mapping) or not all(
         isinstance(pair, tuple) and len(pair) == 2 for pair in costs
     ):
@@ -108,60 +114,57 @@ def _cheapest(found: Sequence[AnyTree], costs: object) -> list[object]:
             " maps (actual, guess) to a cost, as in {('fraud', 'fine'): 20}, and is not"
             f" {describe(costs)}.",
         )
-    listed: dict[object, dict[object, float]] = {}
-    for pair, cost in costs.items():
-        actual, guess = (checked_label(found[0], label, "costs") for label in pair)
-        listed.setdefault(guess, {})[actual] = amount(f"The cost of {describe(pair)}", cost)
-    order = {label: at for at, label in enumerate(labels_of(found[0]))}
-    # Of the guesses with no row and no listed cost, one is as good as another.
-    unlisted = [label for label in order if label not in listed][:1]
-
-    def cheapest(counts: Counts[object]) -> object:
-        guesses, total = sorted({*counts, *listed, *unlisted}, key=order.__getitem__), counts.total
-        savings = [
-            -math.fsum(
-                weight / total * listed[guess].get(actual, actual != guess)
-                for actual, weight in counts.items()
-            )
-            if guess in listed
-            else counts[guess] / total - 1
-            for guess in guesses
-        ]
-        return guesses[first_best(savings, max(savings))]
-
-    return [cheapest(node.counts) if node.counts else node.label for node in found]
+    checked_costs = FrozenRow(
+        (
+            tuple(checked_label(tree, label, "costs") for label in pair),
+            amount(f"The cost of {describe(pair)}", cost),
+        )
+        for pair, cost in costs.items()
+    )
+    return cast("Mapping[tuple[object, object], float]", checked_costs)  # As just checked.
 
 
-def _recalling(
-    found: Sequence[AnyTree], recall: object, on: Iterable[Sample[object, object]] | None
-) -> list[object]:
+def _checked_recall(tree: Node, recall: object) -> Mapping[object, float]:
     if not isinstance(recall, Mapping) or not recall:
         raise DataError(
             Option("recall"),
             f" maps a label to a share, as in {{'fraud': 0.9}}, and is not {describe(recall)}.",
         )
-    tree = found[0]
     wanted = {checked_label(tree, label, "recall"): share for label, share in recall.items()}
-    if on is None:
-        ending = [node.counts if isinstance(node, Leaf) else Counts[object]() for node in found]
-    else:
-        table = weighed(columns_of(on))
-        ending = counts_by_node(assign(tree, dataset_of(table)), observed_labels(tree, table))
-    given = {at: node.label for at, node in enumerate(found) if node.overridden}
     for label, share in wanted.items():
         if not 0 < amount(f"The recall of {describe(label)}", share) <= 1:
             raise DataError(
                 f"The recall of {describe(label)} must be over 0 and at most 1, not {share}."
             )
-        given |= dict.fromkeys(_likeliest(found, ending, given, label, share), label)
-    others = [label for label in labels_of(tree) if label not in wanted]
+    return {label: float(share) for label, share in wanted.items()}
 
-    def best_other(node: AnyTree) -> object:
-        if node.label not in wanted or not others:
-            return node.label
-        return max(others, key=lambda label: (node.votes[label], tree.votes[label]))
 
-    return [given[at] if at in given else best_other(node) for at, node in enumerate(found)]
+def _cutoffs(
+    tree: AnyTree, wanted: Mapping[object, float], on: Iterable[Sample[object, object]] | None
+) -> Mapping[object, float]:
+    """Find each label's cut-off, midway between the nodes that its recall needs and the rest."""
+    found = list(nodes(tree))
+    if on is None:
+        ending = [node.counts if isinstance(node, Leaf) else Counts[object]() for node in found]
+    else:
+        table = weighed(columns_of(on))
+        ending = counts_by_node(assign(tree, dataset_of(table)), observed_labels(tree, table))
+    given = {at: one.label for at, one in enumerate(found) if one.overridden or not one.counts}
+    cutoffs = {}
+    for label, share in wanted.items():
+        picked = _likeliest(found, ending, given, label, share)
+        given |= dict.fromkeys(picked, label)
+        left = (one.answer.share(label) for at, one in enumerate(found) if at not in given)
+        least = min((found[at].answer.share(label) for at in picked), default=1.0)
+        cutoffs[label] = _midway(max(left, default=0.0), least)
+    return cutoffs
+
+
+def _midway(low: float, high: float) -> float:
+    """Give a short decimal near the middle, which is over `low` unless that is `high` too."""
+    middle = (low + high) / 2
+    tries = (round(middle, places) for places in range(1, sys.float_info.dig))
+    return next((one for one in tries if abs(one - middle) < (high - low) / 10), high)
 
 
 def _likeliest(

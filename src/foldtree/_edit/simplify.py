@@ -21,6 +21,7 @@ from foldtree._core.tree import (
     subtrees,
     unfold,
 )
+from foldtree._edit.keeping import with_rules_of
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -51,8 +52,8 @@ def simplify(tree: Tree[X, L]) -> Tree[X, L]:
     shapes_below: dict[int, Sequence[int]] = {}
 
     def shaped(node: _Node, below: Sequence[int] = ()) -> tuple[_Node, int]:
-        question = conditions_of(node) if isinstance(node, Split) else node.overridden
-        shape = shapes.setdefault((node.label, question, tuple(below)), len(shapes))
+        key = node.label, node.overridden, conditions_of(node), tuple(below)
+        shape = shapes.setdefault(key, len(shapes))
         shapes_below[shape] = below
         return node, shape
 
@@ -71,12 +72,16 @@ def simplify(tree: Tree[X, L]) -> Tree[X, L]:
         kept = node if is_same else evolve(node, branches=branches)
         return shaped(kept, [arm.shape for arm in arms])
 
-    return fold(checked(tree), leaf=shaped, split=split)[0]
+    return with_rules_of(tree, fold(checked(tree), leaf=shaped, split=split)[0])
 
 
 def _is_fallback(split: Split[Any, Any], node: _Node) -> bool:
     """Say whether reaching a node gives the same answer as stopping at the split."""
-    return isinstance(node, Leaf) and node.label == split.label and not node.overridden
+    return isinstance(node, Leaf) and _answer_alike(node, split)
+
+
+def _answer_alike(first: _Node, second: _Node) -> bool:
+    return (first.label, first.overridden) == (second.label, second.overridden)
 
 
 def _merged(split: Split[Any, Any], arms: list[_Arm]) -> list[_Arm]:
@@ -108,7 +113,7 @@ def _with_one_lifted(
         if not isinstance(child, Split) or child.feature != split.feature:
             continue
         # A value that stopped at the child would now stop here.
-        if child.label != split.label and not covers(conditions_of(child), branch.condition):
+        if not _answer_alike(child, split) and not covers(conditions_of(child), branch.condition):
             continue
         lifted = [
             _Arm(Branch(condition, inner.tree), inner_shape)
@@ -133,7 +138,9 @@ def _overlaid(alike: Sequence[_Node], labels: Sequence[object]) -> _Node:
         if isinstance(first, Leaf):
             return Leaf(first.label, counts, votes, first.overridden)
         branches = tuple(map(Branch, conditions_of(first), below))
-        return Split(first.feature, branches, first.label, counts, votes)
+        return Split(
+            first.feature, branches, first.label, counts, votes, overridden=first.overridden
+        )
 
     return unfold(
         alike, lambda nodes: (nodes, list(zip(*map(subtrees, nodes), strict=True))), combine

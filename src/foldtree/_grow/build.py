@@ -6,13 +6,14 @@ from typing import Any, Final, TypeVar
 
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
+from foldtree._core.settings import Names, Ordered, Splits
 from foldtree._core.tree import RegressionTree, Tree
-from foldtree._data.columns import Columns, check_kinds, columns_of, feature_values
+from foldtree._data.columns import Columns, check_kinds, columns_of, dataset_of, feature_values
+from foldtree._edit.keeping import with_stated
 from foldtree._grow.fold import tree_of
 from foldtree._grow.kinds import NUMBERS
-from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, opened, reporter
-from foldtree._grow.ordered import Ordered, orders_of, relisted
-from foldtree._grow.split_rules import Splits
+from foldtree._grow.options import Engine, Options, Progress, opened, reporter, with_criterion
+from foldtree._grow.ordered import relisted
 from foldtree._grow.splitter import Task
 from foldtree._targets.labels import ClassWeight, Criterion
 from foldtree._targets.target import Example
@@ -62,18 +63,17 @@ def build(
     outlook is sunny → True (3 of 5)
     """
     options = Options(
-        criterion=criterion,
         splits=splits,
-        categorical=feature_names("categorical", categorical),
-        ignore=feature_names("ignore", ignore),
+        categorical=categorical,
+        ignore=ignore,
         max_depth=max_depth,
         min_leaf=min_leaf,
         min_gain=min_gain,
         class_weight=class_weight,
         engine=engine,
-        ordered=orders_of(ordered),
+        ordered=ordered,
     )
-    tree: Tree[X, L] = grown_tree(samples, options, reporter(progress))
+    tree: Tree[X, L] = _built(samples, with_criterion(options, criterion), progress)
     return tree
 
 
@@ -101,17 +101,24 @@ def regression_build(
     """
     options = Options(
         splits=splits,
-        categorical=feature_names("categorical", categorical),
-        ignore=feature_names("ignore", ignore),
+        categorical=categorical,
+        ignore=ignore,
         max_depth=max_depth,
         min_leaf=min_leaf,
         min_gain=min_gain,
         engine=engine,
-        ordered=orders_of(ordered),
+        ordered=ordered,
         kind=NUMBERS,
     )
-    tree: RegressionTree[X] = grown_tree(samples, options, reporter(progress))
+    tree: RegressionTree[X] = _built(samples, options, progress)
     return tree
+
+
+def _built(
+    samples: Iterable[Sample[object, object]], options: Options, progress: Progress | None
+) -> Any:
+    report, table = reporter(progress), columns_of(samples)
+    return with_stated(grown_tree(dataset_of(table), options, report), options, table.origin)
 
 
 def grown_tree(
@@ -120,7 +127,7 @@ def grown_tree(
     """Grow a tree of the kind that the options say, on the engine that suits the samples."""
     table, options = opened(columns_of(samples), options)
     is_small = len(table.labels) * len(table.columns) <= _SMALL_TABLE
-    suits_records = is_small or callable(options.criterion)
+    suits_records = is_small or options.measure is not None
     if options.engine == "records" or (options.engine == "auto" and suits_records):
         return relisted(tree_of(*prepare(table, options), progress), options.ordered)
     # Imported here, so that a small job never loads NumPy.

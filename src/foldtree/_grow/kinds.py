@@ -54,7 +54,7 @@ class _Labels(TreeKind):
         outcomes = [position[label] for label in labels]
         weights = repeat(1.0) if table.weights is None else table.weights
         totals = label_weights(list(map(Example, repeat({}), outcomes, weights)), len(position))
-        return outcomes, classes_of(list(position), totals, options.class_weight, options.criterion)
+        return outcomes, classes_of(list(position), totals, options.class_weight, options.impurity)
 
     def for_arrays(self, table: Columns, options: Options) -> LabelOutcomes:
         from foldtree._grow.engine import label_outcomes

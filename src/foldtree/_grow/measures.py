@@ -12,12 +12,13 @@ from foldtree._core.errors import DataError, describe
 from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
+from foldtree._core.settings import Names, Splits
+from foldtree._core.values import name_of
 from foldtree._data.columns import columns_of
 from foldtree._data.labels import checked_labels, weighed
-from foldtree._data.records import name_of
 from foldtree._grow.build import prepare
-from foldtree._grow.options import Names, Options, feature_names
-from foldtree._grow.split_rules import NO_SPLIT, Splits
+from foldtree._grow.options import Options, with_criterion
+from foldtree._grow.split_rules import NO_SPLIT
 from foldtree._grow.splitter import best_offer
 from foldtree._targets.labels import Criterion
 
@@ -111,12 +112,11 @@ def _measure(
     table, name, unit = weighed(columns_of(samples)), name_of(feature), _bits_per_unit(base)
     table.column(name, "feature")
     options = Options(
-        criterion=criterion,
         splits=splits,
-        categorical=feature_names("categorical", categorical),
+        categorical=categorical,
         ignore=frozenset(table.columns) - {name},
     )
-    examples, task = prepare(table, options.named_in(table))
+    examples, task = prepare(table, with_criterion(options, criterion).named_in(table))
     tally = task.target.tally(examples)
     offer = best_offer(examples, tally, name, task)
     unit = unit if criterion in ("entropy", "gain_ratio") else 1.0

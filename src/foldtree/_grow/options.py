@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Final, Literal, TypeAlias, TypeVar, get_args
+from collections.abc import Callable, Mapping
+from typing import Any, Final, Literal, TypeAlias, TypeVar, cast, get_args
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
-from foldtree._core.checks import amount, one_of, whole_number
+from foldtree._core.checks import one_of
 from foldtree._core.conditions import same
+from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
-from foldtree._core.values import CATEGORICAL, Kind, Value, plain
+from foldtree._core.settings import CriterionName, Settings
+from foldtree._core.values import CATEGORICAL, Kind, plain
 from foldtree._data.columns import Column, Columns
 from foldtree._data.labels import weighed
-from foldtree._data.records import name_of
 from foldtree._grow.kinds import LABELS, TreeKind
 from foldtree._grow.ordered import positions_in
-from foldtree._grow.split_rules import SplitRules, Splits
-from foldtree._targets.labels import ClassWeight, Criterion, CriterionName
+from foldtree._grow.split_rules import SplitRules
+from foldtree._targets.labels import Criterion
 
 L = TypeVar("L")
 
 Engine: TypeAlias = Literal["auto", "records", "columns"]
-Names: TypeAlias = Iterable[str | int]
 
 Progress: TypeAlias = Callable[[float], object]
 
@@ -31,48 +31,33 @@ MAX_ROWS: Final = 2**31 - 1
 """The kernel packs a row's number and its code into one word."""
 
 
-@frozen(kw_only=True)
-class Options:
-    """Everything that steers growth but the samples."""
+@frozen(kw_only=True, repr=False)
+class Options(Settings):
+    """An owner's settings, and what else steers one run of growth."""
 
-    criterion: Criterion[Any] = "gini"
-    splits: Splits = "multiway"
-    categorical: frozenset[str] = frozenset()
-    ignore: frozenset[str] = frozenset()
-    max_depth: int | None = None
-    min_leaf: float = 0
-    min_gain: float = 0
-    class_weight: ClassWeight[Any] = None
-    engine: Engine = "auto"
-    ordered: Mapping[str, tuple[Value, ...]] = field(factory=dict)
     kind: TreeKind = LABELS
+    engine: Engine = "auto"
+    measure: Callable[[Counts[Any]], float] | None = None
+    """The function that a custom criterion stands for."""
 
     def __attrs_post_init__(self) -> None:
-        if not callable(self.criterion):
-            one_of("criterion", self.criterion, get_args(CriterionName))
-        elif self.engine == "columns":
+        super().__attrs_post_init__()
+        if one_of("engine", self.engine, get_args(Engine)) == "columns" and self.measure:
             raise DataError("A custom criterion needs the records engine. Use engine='auto'.")
-        one_of("splits", self.splits, get_args(Splits))
-        one_of("engine", self.engine, get_args(Engine))
-        self.rules()
-        if not isinstance(self.class_weight, Mapping | None) and not (
-            isinstance(self.class_weight, str) and self.class_weight == "balanced"
-        ):
-            raise DataError(
-                Option("class_weight"),
-                " must be 'balanced' or a mapping from label to weight, not"
-                f" {describe(self.class_weight)}.",
-            )
+
+    @property
+    def impurity(self) -> Criterion[Any]:
+        """The criterion as it was given: by name, or as a function."""
+        return self.measure or cast("CriterionName", self.criterion)  # Only a function is custom.
 
     def rules(self) -> SplitRules:
-        """Give the limits, as plain ints and floats."""
-        depth = self.max_depth
+        """Give the limits on each split."""
         return SplitRules(
             splits=self.splits,
             by_ratio=self.criterion == "gain_ratio",
-            max_depth=None if depth is None else whole_number("max_depth", depth, at_least=0),
-            min_leaf=amount("min_leaf", self.min_leaf),
-            min_gain=amount("min_gain", self.min_gain),
+            max_depth=self.max_depth,
+            min_leaf=self.min_leaf,
+            min_gain=self.min_gain,
         )
 
     def named_in(self, table: Columns) -> Options:
@@ -96,6 +81,14 @@ class Options:
     def is_ordered(self, name: str, kind: Kind | None) -> bool:
         """Say whether a feature is split by threshold, not by category."""
         return kind is not None and kind not in CATEGORICAL and name not in self.categorical
+
+
+def with_criterion(options: Options, criterion: Criterion[Any]) -> Options:
+    """Add a criterion, by name or as a function."""
+    if callable(criterion):
+        return evolve(options, criterion="custom", measure=criterion)
+    one_of("criterion", criterion, get_args(CriterionName))
+    return evolve(options, criterion=criterion)
 
 
 @public
@@ -131,15 +124,6 @@ def check_row_count(count: int) -> None:
             f"This would grow on {count:,} rows at once, and the limit is {MAX_ROWS:,}. Use a"
             " sample, merge equal rows into weights, or use foldtree.dask."
         )
-
-
-def feature_names(option: str, names: Names) -> frozenset[str]:
-    """Read an option that lists features. A lone name is one feature, not its letters."""
-    if isinstance(names, str):
-        return frozenset([names])
-    if not isinstance(names, Iterable):
-        raise DataError(Option(option), f" must be a list of feature names, not {describe(names)}.")
-    return frozenset(map(name_of, names))
 
 
 def reporter(progress: Progress | None) -> Progress:

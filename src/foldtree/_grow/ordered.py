@@ -1,40 +1,19 @@
 """Categories with an order. They grow as their positions, and are then listed by name again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias, TypeVar, cast
 
-from foldtree._core.conditions import Between, Condition, OneOf, holds, router
+from foldtree._core.conditions import Between, Condition, OneOf, holds, positions_of, router
 from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.settings import Orders
 from foldtree._core.tree import Node, conditions_of, split_of, subtrees, unfold
-from foldtree._core.values import Value, unify
+from foldtree._core.values import Value
 from foldtree._data.columns import Column, feature_values
-from foldtree._data.records import name_of
 
 N = TypeVar("N", bound=Node)
 
-Ordered: TypeAlias = Mapping[str, Iterable[object]] | None
-Orders: TypeAlias = Mapping[str, tuple[Value, ...]]
 _Left: TypeAlias = Mapping[str, Sequence[int]]
 """The positions of the categories that can reach a node."""
-
-
-def orders_of(ordered: Ordered) -> Orders:
-    """Check the option, and give each feature's categories from the lowest to the highest."""
-    example = Option("ordered", {"grade": ["low", "high"]})
-    if not isinstance(ordered, Mapping | None):
-        raise DataError(
-            f"{describe(ordered)} names no features. Give a mapping, as in ", example, "."
-        )
-    orders = {}
-    for name, given in (ordered or {}).items():
-        place = f"The order of {describe(name)}"
-        if not isinstance(given, Iterable) or isinstance(given, str | set | frozenset):
-            raise DataError(f"{place} is {describe(given)}. Give a list, as in ", example, ".")
-        values = unify(given, place, "List values of one kind.")[1]
-        if None in values or len(set(values)) < len(values):
-            raise DataError(f"{place} must list each value once. Missing is outside the order.")
-        orders[name_of(name)] = tuple(values)
-    return orders
 
 
 def positions_in(order: Sequence[Value], column: Column, name: str) -> Column:
@@ -54,12 +33,6 @@ def positions_in(order: Sequence[Value], column: Column, name: str) -> Column:
                 f" does not list among {describe(list(order), 200)}. Add it in its place.",
             )
     return tuple(map(positions.get, values))
-
-
-def positions_of(condition: Condition, order: Sequence[Value]) -> list[int]:
-    """Give the positions in an order of the categories that meet a condition."""
-    route = router([condition])
-    return [at for at, value in enumerate(order) if route(value) is not None]
 
 
 def relisted(tree: N, orders: Orders) -> N:

@@ -5,14 +5,13 @@ Each is written once. It takes floats for one node, or arrays for a whole level 
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Final, Literal, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple
 
 from attrs import field, frozen
 
 from foldtree._core.impurity import A
+from foldtree._core.settings import Splits
 from foldtree._core.tolerance import TOLERANCE, lowest_tie
-
-Splits: TypeAlias = Literal["multiway", "subset"]
 
 NO_FEATURE: Final = -1
 """What is picked at a node that stays a leaf."""

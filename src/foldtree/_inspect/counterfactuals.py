@@ -16,8 +16,9 @@ from foldtree._core.results import LabelResult
 from foldtree._core.samples import FrozenRow
 from foldtree._core.scan import regions, scan, splits_by_feature
 from foldtree._core.tree import Leaf, Tree, checked
+from foldtree._core.values import name_of
 from foldtree._data.frames import is_frame
-from foldtree._data.records import name_of, parents_of
+from foldtree._data.records import parents_of
 from foldtree._inspect.rules import sentence
 from foldtree._predict.records import Query, Unusable, feature_of, reader_of, usable
 

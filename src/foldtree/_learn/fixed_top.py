@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, repeat
-from typing import Final, NamedTuple, TypeAlias, cast
+from typing import Any, Final, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
@@ -21,12 +21,15 @@ from foldtree._core.conditions import (
     between,
     ends_of,
     holds,
+    positions_of,
     router,
     takes_missing,
 )
 from foldtree._core.display import counted, show_weight
-from foldtree._core.errors import DataError, Option, Part, describe, warn
-from foldtree._core.regions import Region, flaw_in, named_by, narrowed, scale_of
+from foldtree._core.errors import DataError, Option, Part, describe
+from foldtree._core.regions import Region, complement, flaw_in, named_by, narrowed, scale_of
+from foldtree._core.scan import with_answers
+from foldtree._core.settings import Orders
 from foldtree._core.summary import Summary
 from foldtree._core.tolerance import lowest_tie
 from foldtree._core.tree import (
@@ -35,6 +38,7 @@ from foldtree._core.tree import (
     Leaf,
     Node,
     Split,
+    as_leaf,
     conditions_of,
     nodes,
     split_of,
@@ -42,15 +46,15 @@ from foldtree._core.tree import (
     unfold,
     with_subtrees,
 )
-from foldtree._core.values import Value, in_order, kind_of
+from foldtree._core.values import Value, bare, in_order, kind_of
 from foldtree._data.arrays import from_cells
 from foldtree._data.columns import Column, Columns, take
 from foldtree._data.encoding import Encoded, Feature
+from foldtree._edit.keeping import with_fallbacks_marked
 from foldtree._edit.simplify import simplify
 from foldtree._grow.engine import Questions, Start
 from foldtree._grow.options import Options
-from foldtree._grow.ordered import Orders, positions_of
-from foldtree._kernel.dtypes import Ints
+from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.runs import stable_order, starts_of
 from foldtree._predict.assignment import Assignment, assign_columns
 from foldtree._targets.labels import label_position
@@ -94,39 +98,36 @@ def given_top(
     table: Columns,
     options: Options,
     max_leaves: int | None,
-) -> tuple[FixedNode | None, Columns]:
-    """Make one top of the two trees that suits the options, and keep the rows that it can take."""
+) -> FixedNode | None:
+    """Make one top of the two trees that suits the options, and has room for the samples."""
     if start is None and previous is None:
-        return None, table
-    top, rows = _fitted(_overlaid(start, previous), table, options)
-    firm = [one for one in top.level_order() if one.firmness == REQUIRED]
-    leaves = 1 + sum(len(one.below) - 1 for one in firm)
-    if max_leaves is not None and leaves > max_leaves:
-        raise DataError(
-            Option("max_leaves"),
-            f" is {max_leaves}, but the questions and overrides that must stay already need"
-            f" {leaves}. Raise it, or keep fewer of those.",
-        )
-    if len(rows) == len(table.labels):
-        return top, table
-    cause = "no branch of a question that must stay takes their value"
-    if not len(rows):
-        raise DataError(f"No sample can be used, because {cause}. Check the features it asks for.")
-    warn(
-        f"learn leaves out {counted(len(table.labels) - len(rows), 'sample')}, because {cause}"
-        f" of {_untaken(firm, table, rows)}. To use them, give that value a branch."
+        return None
+    olds = (one and _marked(one) for one in (start, previous))
+    given = _overlaid(*olds)
+    for may_branch in (True, False):  # With no room for their branches, new values stop instead.
+        top = _fitted(given, table, options, may_branch)
+        firm = [one for one in top.level_order() if one.firmness == REQUIRED]
+        if (leaves := 1 + sum(len(one.below) - 1 for one in firm)) <= (max_leaves or leaves):
+            return top
+    raise DataError(
+        Option("max_leaves"),
+        f" is {max_leaves}, but the questions and overrides that must stay already need"
+        f" {leaves}. Raise it, or keep fewer of those.",
     )
-    return top, table.take(rows.data)
 
 
-def _untaken(firm: Sequence[FixedNode], table: Columns, kept: Ints) -> str:
-    """Name the feature at which the first row that was left out stops."""
-    row, given = int(np.setdiff1d(np.arange(len(table.labels)), kept)[0]), firm[0]
-    while True:
-        name = given.question[0].feature
-        if (branch := _branches(given.question, take(table.columns[name], [row]))[0]) < 0:
-            return describe(name)
-        given = given.below[branch]
+def _marked(tree: Node) -> Node:
+    """Mark the fallbacks that were set by hand, also where their counts are absent or made up."""
+    tree, answers = with_fallbacks_marked(tree), []
+    for node in nodes(tree):
+        answer: Any = node.answer  # One with labels has counts.
+        if answer.labels and (below := [one.answer for one in subtrees(node)]):
+            is_made_up = answer.weight < lowest_tie(sum(one.weight for one in below))
+            is_foreign = answer.weight and all(answer.label not in one.labels for one in below)
+            if is_made_up or not tree.answer.weight or (is_foreign and len(answer.counts) == 1):
+                answer = evolve(answer, overridden=True)
+        answers.append(answer)
+    return with_answers(tree, answers)
 
 
 _Pair: TypeAlias = tuple[Node | None, Node | None]
@@ -144,7 +145,7 @@ def _overlaid(start: Node | None, previous: Node | None) -> FixedNode:
         if old is not None and _says_the_same(firm, old):
             pairs = list(zip(subtrees(firm), subtrees(old), strict=True))
             return _given(firm, True, REQUIRED), pairs
-        if old is not None and any(map(_is_override, nodes(old))):
+        if old is not None and any(one.answer.overridden for one in nodes(old)):
             raise DataError(
                 *(Option("start"), " differs from ", Option("previous"), " where that has an"),
                 " override, which would then hold for other records. Drop one of the two.",
@@ -162,7 +163,9 @@ def _overlaid(start: Node | None, previous: Node | None) -> FixedNode:
 
 def _given(node: Node, is_old: bool, firmness: int) -> FixedNode:
     if isinstance(node, BaseSplit):
-        return FixedNode(node, is_old, conditions_of(node), firmness, may_widen=firmness < REQUIRED)
+        firmness = REQUIRED if (by_hand := node.answer.overridden) else firmness
+        may_widen = firmness < REQUIRED
+        return FixedNode(node, is_old, conditions_of(node), firmness, (), by_hand, may_widen)
     return FixedNode(node, is_old, has_override=_is_override(node))
 
 
@@ -187,13 +190,13 @@ class _Place(NamedTuple):
     region: Region
 
 
-def _fitted(top: FixedNode, table: Columns, options: Options) -> tuple[FixedNode, Ints]:
-    """Send the rows down, and give those that reach a leaf.
+def _fitted(top: FixedNode, table: Columns, options: Options, may_branch: bool) -> FixedNode:
+    """Send the rows down, and make room for the values that are new.
 
-    An old question takes new values in, and goes if the options forbid it. One that must stay is
-    then refused.
+    An old question takes them in, and goes if the options forbid it. One that must stay gives them
+    a branch, and is refused if the options forbid it.
     """
-    weights, is_kept = weights_or_ones(table), np.zeros(len(table.labels), bool)
+    weights, at_leaves = weights_or_ones(table), []
 
     def down(place: _Place) -> tuple[FixedNode, Sequence[_Place]]:
         given, rows, depth, region = place
@@ -202,6 +205,9 @@ def _fitted(top: FixedNode, table: Columns, options: Options) -> tuple[FixedNode
             if given.may_widen:
                 given = given._replace(question=_as_runs(given, region, options.ordered))
                 given = given._replace(question=_widened(given, column))
+            # A fallback that was set by hand is the owner's answer for new values.
+            if may_branch and given.firmness == REQUIRED and not given.node.answer.overridden:
+                given = _with_new_branches(given, column, weights[rows], options.min_leaf)
             stopped, *parts = _parted(rows, _branches(given.question, column), len(given.below))
             fault = _too_light(given.question, [weights[one].sum() for one in parts], options)
             is_unfit = len(stopped) or _breaks_order(given.question, options.ordered)
@@ -210,11 +216,42 @@ def _fitted(top: FixedNode, table: Columns, options: Options) -> tuple[FixedNode
                 return given, list(map(_Place, given.below, parts, repeat(depth + 1), regions))
         if given.firmness == REQUIRED:
             raise DataError(*fault)
-        is_kept[rows] = True
+        at_leaves.append(len(rows))
         return FixedNode(given.node, is_old=False) if given.question else given, []
 
-    root = _Place(top, np.arange(len(is_kept)), 0, {})
-    return unfold(root, down, lambda own, below: own._replace(below=below)), np.flatnonzero(is_kept)
+    root = _Place(top, np.arange(len(weights)), 0, {})
+    fitted: FixedNode = unfold(root, down, lambda own, below: own._replace(below=below))
+    if not any(at_leaves):
+        raise DataError(
+            "No sample reaches a leaf, because no branch of a question that must stay takes their"
+            " value. Check the kinds of value in the features that it asks about."
+        )
+    return fitted
+
+
+def _with_new_branches(
+    given: FixedNode, column: Column, weights: Floats, min_leaf: float
+) -> FixedNode:
+    """Add branches for the values that have none. Too few rows for a leaf stop at the split."""
+    question, name = given.question, given.question[0].feature
+    if (assignment := _assigned(question, column)).ends.all():
+        return given
+    free = [one for one in complement(question) if isinstance(one, IsMissing) or named_by(one)]
+    if not any(isinstance(one, Between) for one in question):  # List the new categories by name.
+        unseen = [one for one in assignment.unseen.values() if kind_of(one)]
+        kind = kind_of(bare(next(iter(named_by(question[0]) or unseen), None)))
+        values: list[Any] = in_order({one for one in unseen if kind_of(bare(one)) == kind})
+        free = [OneOf(name, values)] * bool(values) + [
+            one for one in free if type(one) is IsMissing
+        ]
+    sizes: Iterable[float] = (
+        np.bincount(_branches(tuple(free), column) + 1, weights)[1:] if free else []
+    )
+    new = [
+        one for one, size in zip(free, sizes, strict=False) if size and size >= lowest_tie(min_leaf)
+    ]
+    leaves = [FixedNode(as_leaf(given.node), is_old=False)] * len(new)
+    return given._replace(question=(*question, *new), below=[*given.below, *leaves])
 
 
 def _fault(given: FixedNode, table: Columns, options: Options, depth: int) -> tuple[Part, ...]:
@@ -391,7 +428,7 @@ def finished(tree: Node, top: FixedNode | None, labels: Sequence[object], simpli
 
     def down(made: _Made) -> tuple[Node, Sequence[_Made]]:
         node, given, parent = made
-        if given is not None and (_is_override(given.node) or not node.answer.weight):
+        if given is not None and (given.node.answer.overridden or not node.answer.weight):
             node = _answering(node, given.node, parent, labels)
         if (
             given is not None
@@ -414,10 +451,5 @@ def _answering(node: Node, old: Node, parent: Node, labels: Sequence[object]) ->
         return evolve(node, summary=Summary(0.0, cast("float", old.answer.guess), 0.0))
     assert isinstance(old, Split | Leaf) and isinstance(parent, Split | Leaf)
     position = label_position(old.label, labels)
-    if _is_override(old):
-        label = old.label if position is None else labels[position]
-        return Leaf(label, node.counts, node.votes, overridden=True)
-    label = parent.label if position is None else labels[position]
-    if isinstance(node, Leaf):
-        return Leaf(label, node.counts, node.votes)
-    return Split(node.feature, node.branches, label, node.counts, node.votes)
+    label = (old if old.overridden else parent).label if position is None else labels[position]
+    return evolve(node, label=label, overridden=old.overridden)

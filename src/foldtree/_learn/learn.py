@@ -1,15 +1,22 @@
 """The public functions: `learn` for labels and for numbers, and `ask`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Final, Literal, Never, TypeAlias, TypeVar, get_args
+from typing import Any, Final, Literal, Never, TypeAlias, TypeVar
 
 from attrs import evolve
 
-from foldtree._core.checks import one_of, whole_number
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
 from foldtree._core.regions import scale_of
 from foldtree._core.samples import Sample
+from foldtree._core.settings import (
+    Names,
+    Objective,
+    Ordered,
+    Settings,
+    feature_names,
+    stated,
+)
 from foldtree._core.tree import (
     BaseSplit,
     Node,
@@ -19,15 +26,15 @@ from foldtree._core.tree import (
     gain_of,
     split_of,
 )
-from foldtree._core.values import Bound, plain
+from foldtree._core.values import Bound, name_of, plain
 from foldtree._data.columns import Columns, columns_of, dataset_of, feature_values
-from foldtree._data.records import name_of
+from foldtree._edit.keeping import weighed_as_before, with_rules_of, with_stated
 from foldtree._edit.recount import recounted
 from foldtree._grow.build import grown_tree
-from foldtree._grow.kinds import LABELS, NUMBERS
-from foldtree._grow.options import Engine, Names, Options, Progress, feature_names, reporter
-from foldtree._grow.ordered import Ordered, orders_of
+from foldtree._grow.kinds import LABELS, NUMBERS, TreeKind
+from foldtree._grow.options import Options, Progress, reporter
 from foldtree._grow.questions import MissingSide, cut_at
+from foldtree._learn.inheritance import KEPT, inherited, inheriting, outline, required_top, suited
 from foldtree._learn.losses import Errors, LogLoss, Loss, Squares
 from foldtree._learn.recipe import Request, learned
 from foldtree._targets.labels import ClassWeight
@@ -35,13 +42,17 @@ from foldtree._targets.labels import ClassWeight
 X = TypeVar("X")
 L = TypeVar("L")
 
-Objective: TypeAlias = Literal["label", "probability"]
 Trend: TypeAlias = Literal["up", "down"]
 
-_LOSSES: Final[Mapping[str, type[Loss]]] = {"label": Errors, "probability": LogLoss}
+_LOSSES: Final[Mapping[tuple[TreeKind, Objective], type[Loss]]] = {
+    (LABELS, "label"): Errors,
+    (LABELS, "probability"): LogLoss,
+    (NUMBERS, "label"): Squares,
+}
 
 
 @public
+@inheriting
 def learn(
     samples: Iterable[Sample[X, L]],
     *,
@@ -52,7 +63,6 @@ def learn(
     ignore: Names = (),
     class_weight: ClassWeight[L] = None,
     seed: int = 0,
-    engine: Engine = "auto",
     progress: Progress | None = None,
     objective: Objective = "label",
     group: str | None = None,
@@ -62,6 +72,9 @@ def learn(
     previous: Tree[Never, object] | None = None,
 ) -> Tree[X, L]:
     """Learn a small, accurate tree that picks its own size. A later release may find a better one.
+
+    An option that is left out has the value that `previous` or `start` keeps in its `settings`, or
+    else its default. One that is given wins, so `ignore=()` switches an old rule off.
 
     Args:
         samples: Read once. Their order never changes the tree.
@@ -73,7 +86,6 @@ def learn(
         class_weight: A factor per label, or `"balanced"`. A label tree is sized on weighted errors.
             In a probability tree it changes only the labels.
         seed: Deals the inner folds.
-        engine: Checked, and otherwise without effect: `learn` always works on arrays.
         progress: Called with the share of the work done, rising to 1.0.
         objective: `"label"`, or `"probability"` for leaves that tell how likely each label is.
         group: A feature, such as a patient, whose rows stay in one fold. It is never asked about.
@@ -87,23 +99,16 @@ def learn(
     x ≤ 12 → False (39 of 39)
     x > 12 → True (21 of 21)
     """
-    options = Options(
-        criterion="entropy",
-        categorical=feature_names("categorical", categorical),
-        ignore=feature_names("ignore", ignore),
-        max_depth=max_depth,
-        min_leaf=min_leaf,
-        class_weight=class_weight,
-        engine=engine,
-        ordered=orders_of(ordered),
-    )
-    loss = _LOSSES[one_of("objective", objective, get_args(Objective))]
-    request = _request(options, loss, max_leaves, seed, progress, group, start, monotone, previous)
-    tree: Tree[X, L] = learned(samples, request)
+    given: dict[str, object]
+    given = {"max_leaves": max_leaves, "max_depth": max_depth, "min_leaf": min_leaf, "seed": seed}
+    rules = {"categorical": categorical, "ignore": ignore, "ordered": ordered, "group": group}
+    own = {"monotone": monotone, "class_weight": class_weight, "objective": objective}
+    tree: Tree[X, L] = _learned(samples, LABELS, given | rules | own, start, previous, progress)
     return tree
 
 
 @public
+@inheriting
 def regression_learn(
     samples: Iterable[Sample[X, object]],
     *,
@@ -125,53 +130,61 @@ def regression_learn(
     Each sample's label is a number. The options are those of `foldtree.learn`, except that
     `monotone` says of each feature whether the value only goes `"up"` or `"down"` with it.
     """
-    options = Options(
-        categorical=feature_names("categorical", categorical),
-        ignore=feature_names("ignore", ignore),
-        max_depth=max_depth,
-        min_leaf=min_leaf,
-        ordered=orders_of(ordered),
-        kind=NUMBERS,
+    given: dict[str, object]
+    given = {"max_leaves": max_leaves, "max_depth": max_depth, "min_leaf": min_leaf, "seed": seed}
+    rules = {"categorical": categorical, "ignore": ignore, "ordered": ordered, "group": group}
+    own = {"monotone": monotone}
+    tree: RegressionTree[X] = _learned(
+        samples, NUMBERS, given | rules | own, start, previous, progress
     )
-    request = _request(
-        options, Squares, max_leaves, seed, progress, group, start, monotone, previous
-    )
-    tree: RegressionTree[X] = learned(samples, request)
     return tree
 
 
-def _request(
-    options: Options,
-    loss: type[Loss],
-    max_leaves: int | None,
-    seed: int,
-    progress: Progress | None,
-    group: str | None,
+def _learned(
+    samples: Iterable[Sample[object, object]],
+    kind: TreeKind,
+    options: Mapping[str, Any],
     start: Node | None,
-    monotone: Mapping[str, object] | None,
     previous: Node | None,
-) -> Request:
-    for name, tree in (("start", start), ("previous", previous)):
-        if tree is not None and (task := checked_node(tree).answer.task) != options.kind.task:
+    progress: Progress | None,
+) -> Any:
+    """Learn by the options that were given, and for the others by those that the trees keep."""
+    if start is KEPT:
+        start = None if previous is None else required_top(previous)
+    olds = {
+        name: one for name, one in (("previous", previous), ("start", start)) if one is not None
+    }
+    table, given = (
+        columns_of(samples),
+        {name: one for name, one in options.items() if one is not KEPT},
+    )
+    for name, old in olds.items():
+        if (task := checked_node(old).answer.task) != kind.task:
             raise DataError(Option(name), f" is a {task} tree. Give one of the kind to be learned.")
-    if not isinstance(monotone, Mapping | None):
-        example = Option("monotone", {"income": "good" if options.kind is LABELS else "up"})
-        raise DataError(
-            f"{describe(monotone)} names no features. Give a mapping, as in ", example, "."
-        )
-    return Request(
-        options=options,
-        loss=loss.read,
-        max_leaves=None
-        if max_leaves is None
-        else whole_number("max_leaves", max_leaves, at_least=1),
-        seed=whole_number("seed", seed, at_least=0),
-        group=group,
+        table = weighed_as_before(old, table)
+    rules = inherited(previous, start, given)
+    own = Options(**stated(suited(rules, given, table)), criterion="entropy", kind=kind)
+    request = Request(
+        options=own,
+        loss=_loss(rules, kind).read,
+        max_leaves=own.max_leaves,
+        seed=own.seed,
+        group=own.group,
         start=start,
         previous=previous,
-        monotone=monotone or {},
+        monotone=own.monotone,
         progress=reporter(progress),
     )
+    tree = learned(dataset_of(table), request)
+    kept = with_stated(tree, evolve(rules, start=outline(start)), table.origin)
+    way_on = "A label that was set by hand goes against these samples. Change it, or drop the rule."
+    return with_rules_of(kept, tree, way_on)
+
+
+def _loss(rules: Settings, kind: TreeKind) -> type[Loss]:
+    """A policy chooses labels from the shares, so its tree is grown to get those right."""
+    has_policy = rules.costs is not None or rules.cutoffs
+    return _LOSSES[kind, "probability" if has_policy else rules.objective]
 
 
 @public
@@ -192,7 +205,7 @@ def ask(
     windy is True → False (3 of 6)
     """
     names = feature_names("categorical", categorical)
-    options = Options(criterion="entropy", categorical=names, ordered=orders_of(ordered))
+    options = Options(criterion="entropy", categorical=names, ordered=ordered)
     tree: Tree[X, L] = _stump(columns_of(samples), name_of(feature), at, options)
     return tree
 
@@ -208,7 +221,7 @@ def regression_ask(
 ) -> RegressionTree[X]:
     """Give a tree of one question: a feature's best split in two, or its split `at` a threshold."""
     names = feature_names("categorical", categorical)
-    options = Options(categorical=names, ordered=orders_of(ordered), kind=NUMBERS)
+    options = Options(categorical=names, ordered=ordered, kind=NUMBERS)
     tree: RegressionTree[X] = _stump(columns_of(samples), name_of(feature), at, options)
     return tree
 

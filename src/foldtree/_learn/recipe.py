@@ -10,9 +10,10 @@ from attrs import evolve, field, frozen
 
 from foldtree._core.samples import Sample
 from foldtree._core.tree import Node
+from foldtree._core.values import name_of
 from foldtree._data.columns import Columns, columns_of
 from foldtree._data.encoding import Encoded, encode
-from foldtree._data.records import name_of
+from foldtree._edit.monotone import Trends
 from foldtree._grow.engine import (
     Grown,
     Start,
@@ -26,7 +27,7 @@ from foldtree._kernel.sums import exact_parts, joined, sums_by
 from foldtree._learn.fixed_top import FixedNode, finished, given_top, start_of
 from foldtree._learn.interactions import with_interactions
 from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss, Squares
-from foldtree._learn.monotone import Trends, obeying, trends_of, with_flags_ordered
+from foldtree._learn.monotone import obeying, trends_of, with_flags_ordered
 from foldtree._learn.retraining import retrained
 from foldtree._learn.rollouts import within_budget
 from foldtree._learn.screening import screened, warn_of_tree
@@ -130,7 +131,7 @@ def _problem(table: Columns, request: Request) -> _Problem:
     hidden = request.options.ignore.union(() if group is None else [str(group)])
     table, options = opened(table, evolve(request.options, ignore=hidden))
     options = with_flags_ordered(options, request.monotone, table)
-    given, table = given_top(request.start, request.previous, table, options, request.max_leaves)
+    given = given_top(request.start, request.previous, table, options, request.max_leaves)
     loss = request.loss(table, options)
     data = encode(table, options.usable(table), options.is_ordered)
     wanted = {*map(name_of, request.monotone), *(given.features() if given else ())}

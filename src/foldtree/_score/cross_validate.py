@@ -26,10 +26,10 @@ from foldtree._core.tree import (
     Tree,
     nodes,
 )
+from foldtree._core.values import name_of
 from foldtree._data.columns import Column, Columns, Dataset, columns_of, dataset_of
 from foldtree._data.encoding import Encoded, Ranks, encode, ranked_feature, ranked_labels
 from foldtree._data.labels import weighed
-from foldtree._data.records import name_of
 from foldtree._grow.engine import number_outcomes, weights_of
 from foldtree._grow.options import TrainingPart
 from foldtree._kernel.dtypes import Codes, Flags, Floats
@@ -271,7 +271,13 @@ def _fold(
 ) -> TrainingPart:
     given = _rows(table, is_given)
     return TrainingPart(
-        given.columns, given.labels, given.weights, given.records, group, tuple(lacking)
+        given.columns,
+        given.labels,
+        given.weights,
+        given.records,
+        given.origin,
+        group,
+        tuple(lacking),
     )
 
 

@@ -120,12 +120,14 @@ class MeanEntry(Entry):
     weight: Amount
 
 
-class Document(Struct, forbid_unknown_fields=True, tag_field="task"):
+class Document(Struct, forbid_unknown_fields=True, tag_field="task", kw_only=True):
     """The whole file."""
 
     format: object
     version: object
     features: dict[str, Domain]
+    settings: dict[str, object] | None = None
+    """`settings.py` reads and writes these."""
 
 
 class LabelDocument(Document, tag="classification"):

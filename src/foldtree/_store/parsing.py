@@ -76,6 +76,13 @@ def line_of(position: int, data: bytes) -> int:
     return _line_at(start, data)
 
 
+def line_of_setting(name: str, data: bytes) -> int:
+    """Find the line on which a setting starts, or else that of the settings as a whole."""
+    start = max(data.find(b'"settings":'), 0)
+    key = re.compile(rb"^\s*" + re.escape(msgspec.json.encode(name)) + rb"\s*:", re.MULTILINE)
+    return _line_at(found.end() if (found := key.search(data, start)) else start, data)
+
+
 def _line_at(offset: int, data: bytes) -> int:
     return data.count(b"\n", 0, offset) + 1
 

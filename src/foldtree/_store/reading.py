@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Final, Generic, Never, TypeVar, cast, final, overload
@@ -15,6 +15,7 @@ from foldtree._core.errors import ModelError, describe, warn
 from foldtree._core.public import public
 from foldtree._core.regions import flaw_in, meet
 from foldtree._core.samples import Row
+from foldtree._core.settings import Settings
 from foldtree._core.summary import Summary
 from foldtree._core.tree import (
     AnyTree,
@@ -26,8 +27,9 @@ from foldtree._core.tree import (
     Split,
     Tree,
     split_of,
+    with_settings,
 )
-from foldtree._core.values import CATEGORICAL, Bound
+from foldtree._core.values import CATEGORICAL, Bound, Value
 from foldtree._data.annotations import Allowed
 from foldtree._store import format
 from foldtree._store.format import (
@@ -37,10 +39,19 @@ from foldtree._store.format import (
     Fault,
     LabelDocument,
     LabelEntry,
+    Labels,
     MeanEntry,
 )
-from foldtree._store.parsing import REMEDY, as_utf8, document_in, line_of, place_of
-from foldtree._store.restoring import Misfit, Wanted, category_from, check_ordered, label_from
+from foldtree._store.parsing import REMEDY, as_utf8, document_in, line_of, line_of_setting, place_of
+from foldtree._store.restoring import (
+    Misfit,
+    Wanted,
+    category_from,
+    check_ordered,
+    label_from,
+    stored,
+)
+from foldtree._store.settings import SettingFault, settings_from
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -120,12 +131,15 @@ def tree_in(text: str | bytes, name: str, record: object, label_type: object) ->
     )
     try:
         with collector_paused():
-            tree = reader.tree()
+            tree = with_settings(reader.tree(), reader.settings())
     except Misfit as misfit:
         raise ModelError(
             f"{name} does not fit the types given: {misfit}. Give the types that the tree was"
             " trained on, or train it again."
         ) from None
+    except SettingFault as fault:
+        place = f"{name}, at line {line_of_setting(fault.name, data)} ({describe(fault.name)}),"
+        raise ModelError(f"{place} has a damaged setting: {fault}. {REMEDY}") from None
     except Fault as fault:
         place = f"{name}, in its header," if reader.at is None else place_of(reader.at, data, name)
         remedy = f"See {_lines(reader.overlap, data)}. {_BOTH_SIDES}" if reader.overlap else REMEDY
@@ -187,6 +201,20 @@ class _Reader(ABC, Generic[E, N]):
             wanted = entries[self.at].branches
             raise Fault(f"it has {wanted} branches, but only {len(below)} follow")
         return done
+
+    def settings(self, label: Callable[[str], object] | None = None) -> Settings:
+        """Check the settings, once the tree has been read."""
+        given = self._document.settings or {}
+        if given and self._document.version != 3:
+            raise SettingFault(next(iter(given)), 'settings need "version": 3 in the header')
+        return settings_from(given, label, self._order)
+
+    def _order(self, feature: str, domain: Labels) -> list[Value]:
+        try:
+            allowed, field = self._wanted.field(feature)
+            return [category_from(text, domain, allowed, field) for text in domain.order]
+        except Misfit:  # The tree need not ask about the feature, so the record may lack it.
+            return [stored(text, domain) for text in domain.order]
 
     @abstractmethod
     def _leaf(self, entry: E) -> N: ...
@@ -264,6 +292,14 @@ class _LabelReader(_Reader[LabelEntry, AnyTree]):
         if len(set(self._labels.values())) < len(domain.order):
             raise Fault(f"two of the labels {describe(domain.order)} are the same")
         super()._read_header()
+
+    def settings(self, label: Callable[[str], object] | None = None) -> Settings:
+        return super().settings(self._label)
+
+    def _label(self, key: str) -> object:
+        if key not in self._labels:
+            raise Fault(f"{describe(key)} is not among the labels in the header")
+        return self._labels[key]
 
     def _leaf(self, entry: LabelEntry) -> Leaf[object]:
         """Most nodes of a large tree repeat a few small counts, so equal ones share an object."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
@@ -22,10 +22,12 @@ from foldtree._core.tree import (
     Split,
     checked_node,
     conditions_of,
+    settings,
 )
 from foldtree._core.values import CATEGORICAL, Kind, Value, in_order, kind_of, plain
 from foldtree._store import format
 from foldtree._store.format import HEAVIEST, LIGHTEST, MAX_BYTES, MAX_DIGITS, Fault, spelled
+from foldtree._store.settings import as_data
 
 _SURROGATE: Final = re.compile("[\ud800-\udfff]")
 _TOO_LONG: Final = 10**MAX_DIGITS
@@ -41,9 +43,12 @@ def to_json(tree: Node) -> str:
     >>> print(ft.to_json(ft.build(ft.golf(), max_depth=0)), end="")
     {
     "format": "foldtree",
-    "version": 1,
+    "version": 3,
     "task": "classification",
     "labels": {"kind": "bool", "order": ["false", "true"]},
+    "settings": {
+      "max_depth": 0
+    },
     "features": {
     },
     "nodes": [
@@ -102,6 +107,7 @@ class _Writer:
             for name in sorted(self._features)
         )
         version, task = max(self._version, 2), f'"{tree.answer.task}"'
+        kept = self._settings(tree)  # These may name a label that no node does.
         if isinstance(tree, Split | Leaf):
             # An Enum's labels, loaded as plain values, are in an order that only the root knows.
             is_whole = len(tree.counts) == len(self._keys)
@@ -110,9 +116,25 @@ class _Writer:
             version = max(self._version, 2 if kinds & format.SECOND_KINDS else 1)
             task += f',\n"labels": {labels}'
         return (
-            f'{{\n"format": "{format.FORMAT}",\n"version": {version},\n"task": {task},\n'
-            f'"features": {{{features}\n}},\n'
+            f'{{\n"format": "{format.FORMAT}",\n"version": {3 if kept else version},\n'
+            f'"task": {task},\n{kept}"features": {{{features}\n}},\n'
         )
+
+    def _settings(self, tree: Node) -> str:
+        def label(value: object) -> str:
+            return str(json.loads(self._key(value)) if tree.answer.labels else value)
+
+        def order(values: Iterable[object]) -> object:
+            domain = _DomainWriter()
+            deque(map(domain.written, values), maxlen=0)
+            return json.loads(domain.domain(values))
+
+        try:
+            data = as_data(settings(tree), label, order)
+            lines = [f'\n  "{name}": {_as_json(value)}' for name, value in data.items()]
+        except Fault as fault:
+            raise ModelError(f"Can't store the tree's settings: {fault}. Correct them.") from None
+        return f'"settings": {{{",".join(lines)}\n}},\n' if lines else ""
 
     def _label(self, node: AnyTree) -> str:
         counts, votes = node.counts, node.votes

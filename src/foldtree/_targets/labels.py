@@ -18,13 +18,12 @@ from foldtree._core.display import show_value
 from foldtree._core.errors import DataError, Option, describe, warn
 from foldtree._core.impurity import entropy_mass, gini_mass
 from foldtree._core.label_answer import LabelAnswer
+from foldtree._core.settings import CriterionName
 from foldtree._core.tolerance import share_step
 from foldtree._core.values import bare, plain
 from foldtree._targets.target import Example, Tally, Target
 
 L = TypeVar("L")
-
-CriterionName: TypeAlias = Literal["gini", "entropy", "gain_ratio"]
 
 
 Criterion: TypeAlias = CriterionName | Callable[[Counts[L]], float]

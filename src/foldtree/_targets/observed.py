@@ -39,13 +39,6 @@ _LARGEST: Final = sys.float_info.max
 class Observed(Protocol[A]):
     """The outcomes of some rows, read for one kind of answer."""
 
-    @property
-    def weights(self) -> Floats:
-        """The weight of each row."""
-
-    def take(self, rows: Ints) -> Self:
-        """Keep these rows, in this order."""
-
     def recounted(self, assignment: Assignment) -> Sequence[A]:
         """Give each node's answer from the rows that reach it, or its own if nothing changed."""
 
@@ -79,9 +72,6 @@ class ObservedLabels:
     def positions(self, labels: Sequence[object]) -> list[int]:
         """Give the position of each of these labels of the tree."""
         return list(map({label: at for at, label in enumerate(self.labels)}.__getitem__, labels))
-
-    def take(self, rows: Ints) -> Self:
-        return evolve(self, codes=self.codes.take(rows), weights=self.weights.take(rows))
 
     def recounted(self, assignment: Assignment) -> Sequence[LabelAnswer[object]]:
         old: list[Any] = [node.answer for node in assignment.nodes]  # They hold labels.

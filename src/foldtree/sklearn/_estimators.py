@@ -29,11 +29,11 @@ import foldtree.regression as regression
 from foldtree._core.checks import one_of
 from foldtree._core.errors import DataError, Option, warn
 from foldtree._core.samples import Row
+from foldtree._core.settings import Names
 from foldtree._core.tree import Node, RegressionTree, Tree, nodes
 from foldtree._data.arrays import from_array
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
 from foldtree._data.frames import Frame
-from foldtree._grow.options import Names
 from foldtree._inspect.importances import importances
 from foldtree._learn.learn import learn
 from foldtree._predict.assignment import Assignment, assign_columns

@@ -11,14 +11,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from foldtree._core.errors import DataError, Option, describe
-from foldtree._core.values import kind_of
+from foldtree._core.settings import Names
+from foldtree._core.values import kind_of, name_of
 from foldtree._data.arrays import from_array
 from foldtree._data.columns import Column
 from foldtree._data.encoding import ranked_labels
 from foldtree._data.frames import is_frame, open_frame
 from foldtree._data.labels import LIGHTEST
-from foldtree._data.records import name_of
-from foldtree._grow.options import Names
 from foldtree._kernel.dtypes import Array
 
 V = TypeVar("V")

@@ -12,6 +12,7 @@ from foldtree._core.checks import switch
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
 from foldtree._core.samples import Row
+from foldtree._core.values import name_of
 from foldtree._data.annotations import ANYTHING, Allowed, allowed_by, record_class
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
 from foldtree._data.csv.conventions import plain_numbers
@@ -21,9 +22,9 @@ from foldtree._data.csv.options import ReadingOptions, texts
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.csv.sources import File, content_of
 from foldtree._data.csv.values import TEXT, categories_in, column_in, declared, numbers_in
+from foldtree._data.fillings import columns_allowed, fillings
 from foldtree._data.labels import checked_weight, column_named, labelled_rows, target_names
-from foldtree._data.records import name_of
-from foldtree._data.typed import columns_allowed, fillings, narrowed
+from foldtree._data.typed import narrowed
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm

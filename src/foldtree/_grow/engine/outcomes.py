@@ -173,7 +173,7 @@ def label_outcomes(table: Columns, options: Options) -> LabelOutcomes:
     weights = None if (whole := weights_of(table)) is None else exact_parts(whole)
     totals = rounded(sums_by(labels.codes.astype(np.intp), labels.size, weights)).tolist()
     names = labels.decode(np.arange(labels.size))
-    target = classes_of(names, totals, options.class_weight, options.criterion)
+    target = classes_of(names, totals, options.class_weight, options.impurity)
     return LabelOutcomes(target, labels.codes, weights)
 
 
