@@ -1,6 +1,6 @@
 """How often `audit` alerts on rows that have not changed, and on rows that have, and its speed.
 
-    python -m tests.benchmarks.audit [alarms] [speed] [--trials N] [--tables FOLDER ...]
+    python -m tests.benchmarks.audit [alarms] [rare] [speed] [--trials N] [--tables FOLDER ...]
 
 Each trial draws a new training set, so the rates are over trees as well as over fresh rows. A
 table of the folders is split in two, and the second half, which did not change, is audited.
@@ -9,6 +9,7 @@ table of the folders is split in two, and the second half, which did not change,
 import argparse
 import sys
 import warnings
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -23,7 +24,7 @@ from tests.benchmarks.timing import numeric_table, print_header, print_row, read
 TOWNS = [f"town {at}" for at in range(300)]
 
 
-def population(generator, size, *, unit=1, new=0.0, rate=1, numeric=False):
+def population(generator, size, *, unit=1, new=0.0, rate=1, gaps=0.003, numeric=False):
     """Orders that are late about one time in nine, with a long tail of towns and a few gaps."""
     minutes, kg = generator.gamma(3, 20, size), generator.lognormal(1, 0.8, size)
     carrier = generator.choice(4, size, p=[0.4, 0.3, 0.2, 0.1])
@@ -34,7 +35,7 @@ def population(generator, size, *, unit=1, new=0.0, rate=1, numeric=False):
     return pd.DataFrame(
         {
             "minutes": minutes * unit,
-            "kg": np.where(generator.random(size) < 0.003, np.nan, kg),
+            "kg": np.where(generator.random(size) < gaps, np.nan, kg),
             "carrier": pd.Categorical.from_codes(carrier, list("abcde")),
             "town": pd.Categorical.from_codes(generator.zipf(1.4, size) % len(TOWNS), TOWNS),
             "label": label,
@@ -86,6 +87,38 @@ def alarms(trials):
     return all_met
 
 
+def rare_alarms(trials):
+    """Learn from 200,000 rows with an outcome of 0.1%, as a label and as an amount."""
+    changes = {"none": {}, "rate × 3": {"rate": 0.027}, "40% missing": {"gaps": 0.4}}
+    print_header("Outcome of 0.1%", "Rows audited", *(f"Alerts: {name}" for name in changes))
+    learners = {
+        "`build`, depth 3": (partial(ft.build, max_depth=3, ignore=["town"]), bool),
+        "`build`, subsets, depth 4": (LEARNERS["`build`, subsets, depth 4"], bool),
+        "`regression.build`, depth 3": (
+            partial(regression.build, max_depth=3, ignore=["town"]),
+            float,
+        ),
+    }
+    generator, all_met = np.random.default_rng(0), True
+
+    def rows(size, kind, rate=0.009, **change):
+        return population(generator, size, rate=rate, **change).astype({"label": kind})
+
+    for title, (learner, kind) in learners.items():
+        trees = [learner(samples(rows(200_000, kind))) for _ in range(trials)]
+        for size in (2000, 200_000):
+            rates = [
+                fmean(
+                    bool(alerts(tree, rows(size, kind, **change)))
+                    for tree in trees[: 20 if change else None]
+                )
+                for change in changes.values()
+            ]
+            all_met &= rates[0] <= 0.05
+            print_row(title, f"{size:,}", *(f"{rate:.0%}" for rate in rates))
+    return all_met
+
+
 def false_alarms(folders, trials):
     paths = [path for folder in folders for path in sorted(folder.glob("*.csv"))]
     print_header(f"Tree from half of each of {len(paths)} tables", "Rows audited", "Alerts")
@@ -121,13 +154,14 @@ def speed():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["alarms", "speed"])
+    parser.add_argument("parts", nargs="*", default=["alarms", "rare", "speed"])
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--tables", type=Path, nargs="*", default=[])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ft.FoldtreeWarning)
     met = [
         "alarms" not in arguments.parts or alarms(arguments.trials),
+        "rare" not in arguments.parts or rare_alarms(arguments.trials),
         not arguments.tables or false_alarms(arguments.tables, max(arguments.trials // 10, 1)),
         "speed" not in arguments.parts or speed(),
     ]

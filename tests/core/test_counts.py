@@ -63,3 +63,11 @@ def test_the_interval_of_no_rows_and_of_a_bad_confidence():
     assert ft.Counts().interval("a") == (0, 1)
     with pytest.raises(ft.DataError, match=r"such as 0\.95"):
         ft.Counts({"a": 1}).interval("a", confidence=95)
+
+
+def test_an_enum_label_is_found_by_its_value_and_the_reverse():
+    member, other = list(Colour)[:2]
+    for held, asked in [(member, member.value), (member.value, member)]:
+        counts = ft.Counts({held: 3}) + ft.Counts({other if held is member else other.value: 1})
+        assert (counts[asked], counts.probabilities[asked], counts["neither"]) == (3, 0.75, 0)
+        assert counts.interval(asked) == counts.interval(held)

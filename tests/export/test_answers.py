@@ -1,6 +1,7 @@
 """Every rendering says the same of a share, a mean, an override and a minority label."""
 
 import re
+from itertools import accumulate
 from xml.etree import ElementTree
 
 import pytest
@@ -124,3 +125,57 @@ def test_a_notebook_leads_with_the_rarer_share_where_a_question_changes_no_label
     three = ft.build(column("p" * 4 + "q" * 5, "aaab" + "aaacc"))
     titles = [words(card)[0] for card in groups(three._repr_svg_(), "node")]
     assert titles == ["x", "75% a", "60% a"]
+
+
+def decided():
+    rows = column([1, 1, 2, 2, 3, 3], ["late", "fine"] * 3, [2, 98, 3, 17, 20, 30])
+    return ft.relabel(ft.build(rows), costs={("late", "fine"): 2})
+
+
+def test_shares_do_not_hide_the_decisions_of_a_relabelled_tree():
+    assert ft.to_text(decided(), probability="late").splitlines() == [
+        "all rows: 15% late (25 of 170)",
+        "x ≤ 2: 4.2% late (5 of 120)",
+        "│  x ≤ 1 → 2% late (2 of 100, decides fine)",
+        "│  x > 1 → 15% late (3 of 20, decides fine)",
+        "x > 2 → 40% late (20 of 50, decides late)",
+    ]
+
+
+@each_drawing
+def test_every_drawing_shows_the_decisions_and_the_inner_shares(draw):
+    drawing = said(draw(decided(), probability="late"))
+    assert re.findall(r"decides (\w{4})", drawing) == ["fine", "fine", "late"]
+    assert "4.2% late" in drawing
+
+
+@each_drawing
+@pytest.mark.parametrize("tree", [ft.build(ft.golf()), prices()])
+def test_numbers_run_parents_first_and_stay_when_branches_fold(draw, tree):
+    sizes = ft.fold(
+        tree,
+        leaf=lambda _: [1],
+        split=lambda _, below: [
+            1 + sum(next(zip(*below, strict=False))),
+            *(one[0] for one in below),
+        ],
+    )
+
+    def shown(**options):
+        return list(map(int, re.findall(r"\[(\d+)\] ", said(draw(tree, **options)))))
+
+    assert shown(numbers=True) == list(range(sizes[0]))
+    assert shown(numbers=True, max_depth=1) == [0, *accumulate(sizes[1:-1], initial=1)]
+    assert shown() == []
+
+
+@each_drawing
+@pytest.mark.parametrize("probability", [None, "late"])
+@pytest.mark.parametrize("below", [ft.Leaf("fine"), decided()])
+def test_a_leaf_with_no_counts_shows_its_label_and_no_share(draw, probability, below):
+    branches = [
+        ft.Branch(ft.OneOf("y", "p"), ft.Leaf("late")),
+        ft.Branch(ft.OneOf("y", "q"), below),
+    ]
+    drawing = draw(ft.Split("y", branches, "fine"), probability=probability)
+    assert re.search(r"(?<!% )late", said(drawing)) and not re.search(r"nan\b| 0%", drawing)

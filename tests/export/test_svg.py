@@ -3,6 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings, strategies as st
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextToPath
 
 import foldtree as ft
 from foldtree._export.pictures.layout import width_of, wrapped
@@ -161,3 +163,21 @@ def test_the_picture_in_the_manual_is_what_its_example_draws():
     example = (docs / "reading-trees.md").read_text("utf-8").split("```")[1]
     exec(example.removeprefix("python"), names)
     assert (docs / "reading-trees.svg").read_text("utf-8") == ft.to_svg(names["tree"])
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("name", ["golf", "long names", "every kind", "12 labels"])
+def test_text_fits_its_card_in_dejavu_where_a_viewer_ignores_its_length(name):
+    def right_end(text):
+        font = FontProperties("DejaVu Sans", weight=text.get("font-weight"), size=size)
+        return (
+            float(text.get("x"))
+            + TextToPath().get_text_width_height_descent(text.text, font, False)[0]
+        )
+
+    picture = ft.to_svg(HARD_TREES[name])
+    size = float(ElementTree.fromstring(picture).get("font-size"))
+    for card in groups(picture, "node"):
+        frame = card.find("{*}rect")
+        edge = float(frame.get("x")) + float(frame.get("width"))
+        assert all(right_end(text) < edge - 4 for text in card.iterfind("{*}text"))

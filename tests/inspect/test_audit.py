@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 
 import foldtree as ft
+from foldtree import regression
 from tests.benchmarks.audit import population, samples
 from tests.conditions_oracle import inside
 from tests.examples import chain, column, leaf
@@ -19,6 +20,7 @@ def orders(size, seed=1, **change):
 TREE = ft.build(samples(orders(3000, 0)), max_depth=2, ignore=["town"])
 
 
+@pytest.mark.filterwarnings("ignore:The records have no feature")
 @given(trees_with_queries())
 def test_each_leaf_counts_the_records_that_meet_its_rule(case):
     tree, rows = case
@@ -130,3 +132,50 @@ def test_a_long_list_of_categories_is_cut_short():
         "Overall, the branch (x is a, b, c or one of 5 more) takes 100% of rows, against 50% in"
         " training.",
     )
+
+
+def payments(frauds):
+    """Give 200,000 payments, with three quarters of the frauds among the 1,000 large ones."""
+    weights = [frauds / 4, 199_000 - frauds / 4, frauds * 3 / 4, 1000 - frauds * 3 / 4]
+    return column([1, 1, 9, 9], ["fraud", "fine"] * 2, weights)
+
+
+def test_a_rare_label_that_triples_is_named_and_shown():
+    report = ft.audit(ft.build(payments(380)), payments(1140))
+    assert report.alerts[:2] == (
+        "Overall, the label is fraud in 0.57% of rows, against 0.19% in training.",
+        "Where x > 5, the label is fraud in 86% of rows, against 28% in training.",
+    )
+    assert "fraud now" in str(report) and "0.14% (0.13% to 0.16%)       0.048%" in str(report)
+    assert "0.19% of rows" in ft.audit(ft.build(payments(1140)), payments(380)).alerts[0]
+    assert not ft.audit(ft.build(payments(380)), payments(410)).alerts
+
+
+def test_a_rare_amount_that_triples_is_named():
+    old, new = (column([1, 1], [0, 900], [200_000 - n, n]) for n in (380, 1140))
+    assert "Overall, the mean is 5.1" in regression.audit(regression.build(old), new).alerts[0]
+
+
+@pytest.mark.parametrize("cut", [0.05, 0.3, 0.5, 0.9])
+@pytest.mark.parametrize("gaps_are_low", [False, True])
+def test_missing_values_that_grow_are_named_though_a_branch_takes_them(cut, gaps_are_low):
+    def incomes(seed, missing):
+        income, luck = np.random.default_rng(seed).random((2, 10_000))
+        is_low = np.where(luck < missing, gaps_are_low, income < cut)
+        return pl.DataFrame({"income": np.where(luck < missing, np.nan, income), "label": is_low})
+
+    tree = ft.build(samples(incomes(0, 0.001)))
+    assert any(branch.condition.missing for branch in tree.branches)
+    assert "In 41% of rows income is missing" in ft.audit(tree, incomes(1, 0.4)).alerts[0]
+    steady = ft.build(samples(incomes(0, 0.4)))
+    assert not ft.audit(steady, incomes(0, 0.4)).alerts
+    moved = incomes(1, 0.001).with_columns(pl.col("income") ** (0.2 if not gaps_are_low else 5))
+    assert not any("is missing." in one for one in ft.audit(tree, moved).alerts)
+
+
+def test_a_tree_with_no_counts_alerts_only_on_rows_that_no_branch_takes():
+    tree = ft.Split("x", [ft.Branch(ft.OneOf("x", [one]), ft.Leaf(one)) for one in "ab"], "a")
+    report = ft.audit(tree, column("aaab" * 50, "abab" * 50))
+    assert not report.alerts and "nan" not in str(report)
+    assert np.isnan(report.leaves[0].training_share)
+    assert "such as 'c'" in ft.audit(tree, [{"x": "a"}, {"x": "c"}]).alerts[0]

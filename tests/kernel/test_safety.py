@@ -2,6 +2,8 @@
 
 import math
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -140,3 +142,22 @@ def test_a_limit_that_is_no_count_is_refused(monkeypatch, large, limit):
     monkeypatch.setenv("FOLDTREE_THREADS", limit)
     with pytest.raises(ft.DataError, match="FOLDTREE_THREADS must be 1 or more"):
         ft.build(large[0], max_depth=1)
+
+
+LATE_BUILD = """
+import threading, foldtree as ft
+{early}
+def work():
+    threading.main_thread().join()
+    rows = [ft.Sample(dict.fromkeys("abcdefgh", x), x > 9) for x in range(70_000)]
+    print(len(ft.leaves(ft.build(rows))))
+threading.Thread(target=work).start()
+"""
+
+
+@pytest.mark.parametrize("early", ["", "from concurrent.futures import ThreadPoolExecutor"])
+def test_a_large_build_in_a_thread_that_outlives_the_main_one(monkeypatch, early):
+    monkeypatch.setenv("FOLDTREE_THREADS", "2")
+    command = [sys.executable, "-c", LATE_BUILD.format(early=early)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("2\n", "")

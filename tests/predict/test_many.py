@@ -237,3 +237,32 @@ def test_what_is_not_many_records_is_refused(data):
 def test_swapped_arguments_are_refused():
     with pytest.raises(ft.DataError, match="Expected a tree"):
         ft.predict_many(DAYS, GOLF)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda rows: ft.predict_many(GOLF, iter(rows)),
+        lambda rows: ft.evaluate(GOLF, [ft.Sample(row, True) for row in rows]),
+        lambda rows: ft.diff(GOLF, ft.build(ft.golf(), max_depth=1), on=rows),
+        lambda rows: ft.audit(GOLF, rows),
+    ],
+)
+def test_records_that_all_lack_a_feature_get_one_warning(use):
+    rows = [{"Outlook": "overcast"}] * 1500
+    with pytest.warns(ft.FoldtreeWarning, match="no feature 'outlook', which") as caught:
+        use(rows)
+    assert len(caught) == 1
+    use([*rows, {"outlook": None}])
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
+def test_predict_reads_a_frame_of_one_row(make):
+    tree = ft.build(table("abc", **{"a.b": [1.0, 2.0, None]}))
+    for value in (1.0, 2.0, None):
+        frame = make({"a.b": [value]})
+        assert (
+            ft.predict(tree, frame) == ft.predictor(tree)(frame) == ft.predict(tree, {"a.b": value})
+        )
+    several = ft.predict(tree, make({"a.b": [1.0, 2.0]}))
+    assert isinstance(several, ft.Unseen) and "2 rows" in several.value

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from enum import Enum
 from typing import Any, Generic, TypeVar, final
 
 from attrs import frozen
 
 from foldtree._core.checks import amount
+from foldtree._core.conditions import same
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
 from foldtree._core.tolerance import first_best
@@ -86,7 +88,9 @@ class Counts(Generic[L_co]):
         return self.labels
 
     def __getitem__(self, label: object) -> float:
-        return self.weights[self.labels.index(label)] if label in self.labels else 0.0
+        if label in self.labels:
+            return self.weights[self.labels.index(label)]
+        return _respelled(self.labels, self.weights, label)
 
     def __iter__(self) -> Iterator[L_co]:
         return iter(self.labels)
@@ -131,7 +135,14 @@ def _pairs(weights: Any) -> list[tuple[Any, object]]:
 @public
 class _ZeroByDefault(dict[L, float]):
     def __missing__(self, label: Hashable) -> float:
-        return 0.0 if self else math.nan
+        return _respelled(self, self.values(), label) if self else math.nan
+
+
+def _respelled(labels: Iterable[object], weights: Iterable[float], label: object) -> float:
+    """Give the weight of an Enum member that is named by its value, or the reverse, or else 0."""
+    if isinstance(label, Enum) or isinstance(next(iter(labels), None), Enum):
+        return next((n for one, n in zip(labels, weights, strict=True) if same(label, one)), 0.0)
+    return 0.0
 
 
 _set_labels = vars(Counts)["labels"].__set__

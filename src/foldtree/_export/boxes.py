@@ -7,8 +7,8 @@ from collections.abc import Callable
 from attrs import frozen
 
 from foldtree._core.answer import OVERRIDDEN, Answer, Wording
-from foldtree._core.checks import whole_number
-from foldtree._core.display import counted, show_name
+from foldtree._core.checks import switch, whole_number
+from foldtree._core.display import counted, show_name, show_value
 from foldtree._core.labels import checked_probability
 from foldtree._core.scan import Place, scan
 from foldtree._core.tree import BaseLeaf, Node, checked_node, nodes
@@ -21,6 +21,11 @@ class View:
     max_depth: int | None
     probability: object
     word: Callable[[Answer[object]], Wording]
+    numbers: bool = False
+    decides: bool = False
+    """Whether it shows shares from which a reader could not tell the labels."""
+    outcome: str = ""
+    """The name of what is predicted, where the drawing should say it."""
 
 
 @frozen(cache_hash=True)
@@ -57,11 +62,35 @@ class Box:
         return [one for one in below if isinstance(one, BaseLeaf)]
 
     @property
+    def mark(self) -> str:
+        """The node's number, ready to go before other words, if numbers were asked for."""
+        return f"[{self.place.number}] " if self.view.numbers else ""
+
+    @property
+    def said(self) -> Wording:
+        """The node's answer, with its decision if the answer is a share."""
+        said, answer = self.view.word(self.answer), self.answer
+        if not answer.weight:  # It has no share to lead with.
+            return answer.wording()
+        if self.view.decides and self.question is None:
+            by_hand = f", {OVERRIDDEN}" * answer.overridden
+            return said._replace(note=f"decides {show_value(answer.guess)}{by_hand}")
+        return said
+
+    @property
+    def is_flagged(self) -> bool:
+        """Whether the decision is the label whose share is shown."""
+        return self.view.decides and self.answer.guess == self.view.probability
+
+    @property
     def words(self) -> Wording:
         """The question or the answer, and the rows behind it."""
         if self.question is None:
-            return self.view.word(self.answer)
-        return Wording(show_name(self.question), counted(self.answer.weight, "row"))
+            return self.said._replace(answer=self.mark + self.said.answer)
+        weight = self.answer.weight
+        rows = counted(weight, "row") if weight else ""
+        share = self.said.answer if self.view.decides and weight else ""
+        return Wording(self.mark + show_name(self.question), rows, share)
 
     @property
     def folded(self) -> str:
@@ -76,10 +105,12 @@ class Box:
     def lines(self) -> list[str]:
         """All that a picture says in the box."""
         answer, support, note = self.words
-        return [answer, support, *filter(None, [note, self.folded])]
+        return [answer, support or "no rows", *filter(None, [note, self.folded])]
 
 
-def boxes_of(tree: Node, max_depth: int | None, probability: object) -> list[Box]:
+def boxes_of(
+    tree: Node, max_depth: int | None, probability: object, numbers: bool = False
+) -> list[Box]:
     """Check the options of a drawing, and give the boxes that it shows, parents first.
 
     >>> boxes = boxes_of(ft.build(ft.golf()), 1, None)
@@ -88,5 +119,7 @@ def boxes_of(tree: Node, max_depth: int | None, probability: object) -> list[Box
     """
     limit = None if max_depth is None else whole_number("max_depth", max_depth, at_least=0)
     label = checked_probability(checked_node(tree), probability)
-    view = View(limit, label, lambda answer: answer.wording(label))
+    answers = (one.node.answer for one in scan(tree))
+    decides = label is not None and any(one.wording().note for one in answers if not one.overridden)
+    view = View(limit, label, lambda one: one.wording(label), switch("numbers", numbers), decides)
     return [Box(one, view) for one in scan(tree) if limit is None or one.depth <= limit]

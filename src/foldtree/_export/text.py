@@ -8,11 +8,13 @@ from foldtree._export.boxes import Box, boxes_of
 
 
 @public
-def to_text(tree: Node, *, max_depth: int | None = None, probability: Hashable = None) -> str:
+def to_text(
+    tree: Node, *, max_depth: int | None = None, probability: Hashable = None, numbers: bool = False
+) -> str:
     """Write a tree with one branch to a line, and the training rows behind each answer.
 
     `max_depth` folds away what lies deeper. With `probability`, each answer leads with the share
-    of that label.
+    of that label. `numbers` shows each node's number, by which the edits name it.
 
     >>> print(ft.to_text(ft.build(ft.golf())))
     outlook is overcast → True (4 of 4)
@@ -23,12 +25,17 @@ def to_text(tree: Node, *, max_depth: int | None = None, probability: Hashable =
     │  windy is False → True (3 of 3)
     │  windy is True → False (2 of 2)
     """
-    boxes = boxes_of(tree, max_depth, probability)
-    return "\n".join(map(_line, boxes[1:] or boxes))
+    boxes = boxes_of(tree, max_depth, probability, numbers)
+    view = boxes[0].view
+    shown = boxes if view.numbers or view.decides else boxes[1:] or boxes
+    return "\n".join(map(_line, shown))
 
 
 def _line(box: Box) -> str:
-    line = f"{'│  ' * (box.place.depth - 1)}{box.place.condition or 'always'}"
-    if box.question is not None:
-        return line
-    return ", ".join(filter(None, [f"{line} → {box.words}", box.folded]))
+    whole = "always" if box.question is None else "all rows"
+    line = f"{'│  ' * (box.place.depth - 1)}{box.mark}{box.place.condition or whole}"
+    if box.view.outcome and not box.parent:
+        line = f"{box.view.outcome}, {line}"
+    if box.question is None:
+        return ", ".join(filter(None, [f"{line} → {box.said}", box.folded]))
+    return f"{line}: {box.said}" if box.view.decides and box.answer.weight else line

@@ -3,7 +3,8 @@
 import os
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent import futures
+from itertools import islice
 from typing import Final, TypeVar
 
 from foldtree._core.errors import DataError, describe
@@ -27,18 +28,29 @@ def each(function: Callable[[T], R], items: Collection[T], *, cells: int) -> lis
     if cells < _FEWEST_CELLS or (threads := min(_allowed(), len(items))) < 2:
         return list(map(function, items))
     ends = (*getattr(_thread, "ends", ()), threading.Event())
-    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "ends", ends))
+    pool, begun = None, []
     try:
-        return list(pool.map(function, items))
+        try:
+            pool = futures.ThreadPoolExecutor(
+                threads, initializer=setattr, initargs=(_thread, "ends", ends)
+            )
+            for item in items:
+                begun.append(pool.submit(function, item))
+        except RuntimeError as refusal:
+            # Once the main thread has ended, pools neither load nor take work. The rest is ours.
+            if "shutdown" not in str(refusal):
+                raise
+        return [*(one.result() for one in begun), *map(function, islice(items, len(begun), None))]
     finally:
         ends[-1].set()
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for the rest.
+        if pool:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for the rest.
 
 
 def stop_if_abandoned() -> None:
     """Raise in a thread that nobody waits for any more. Ctrl-C reaches only the main one."""
     if any(map(threading.Event.is_set, getattr(_thread, "ends", ()))):
-        raise CancelledError
+        raise futures.CancelledError
 
 
 def _allowed() -> int:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, Final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from foldtree._core.conditions import day_of
 from foldtree._core.errors import DataError, describe, warn
@@ -21,6 +21,7 @@ from foldtree._data.arrays import Numbers
 from foldtree._data.columns import Column, Columns, Dataset, columns_of, dataset_of, take
 from foldtree._data.frames import is_frame, open_frame
 from foldtree._data.labels import weighed
+from foldtree._data.records import lacks
 from foldtree._kernel import loops
 from foldtree._kernel.dtypes import Array, Floats, Ints
 from foldtree._predict.records import (
@@ -120,6 +121,8 @@ class Batch:
     columns: Mapping[str, Column]
     size: int
     """The length of the columns."""
+    lacked: list[str] = field(factory=list)
+    """The tested features that no record read so far has, and that no warning has named."""
 
     def column(self, name: str, rows: Sequence[int]) -> Column:
         """Give a feature's values in some rows. The records must be a sequence."""
@@ -136,13 +139,13 @@ def batch_of(data: object, features: Collection[str], *, warns: bool = True) -> 
         if not isinstance(table.records, tuple):
             warn_of_absent(features if warns else (), table.columns, "dataset")
         elif not table.columns.keys() >= set(features):  # A property is in no column.
-            return Batch(table.records, {}, 0)
+            return _batch_of_records(table.records, features, warns=warns)
         return Batch(None, table.columns, len(table.labels))
     if is_frame(data):
         frame = open_frame(data, features)
         warn_of_absent(features if warns else (), frame.keys)
         return Batch(None, {one: frame.column(one, borrow=True) for one in frame.keys}, frame.size)
-    return Batch(_records_in(_iterable(data), warns=warns), {}, 0)
+    return _batch_of_records(_iterable(data), features, warns=warns)
 
 
 def samples_or_records(
@@ -152,13 +155,15 @@ def samples_or_records(
     if not isinstance(data, Dataset) and not is_frame(data):
         data = list(_iterable(data))
         data = Dataset(data) if all(type(item) is Sample for item in data) else data
+    table = None
     if isinstance(data, Dataset):
         table = weighed(columns_of(data), needs_labels=needs_labels)
-        return batch_of(dataset_of(table), features), table
-    batch = batch_of(data, features)
+        data = dataset_of(table)
+    # Of the features that samples lack, `audit` and `diff` have their own words.
+    batch = batch_of(data, features, warns=not (table and isinstance(table.records, tuple)))
     if batch.records is None and not batch.size:
         raise DataError("The frame has no rows. Give at least one.")
-    return batch if batch.records is None else Batch(list(batch.records), {}, 0), None
+    return batch if batch.records is None else evolve(batch, records=list(batch.records)), table
 
 
 def _iterable(data: object) -> Iterable[Any]:
@@ -179,6 +184,8 @@ def assign(tree: Node, data: object, *, warns: bool = True) -> Assignment:
         return assign_columns(tree, batch.columns.get, batch.size, warns=warns)
     first: list[object] = []
     assignment = _of_records(tree, _noting(iter(batch.records), first))
+    if batch.lacked:
+        _warn_of_lacked(assignment, batch.lacked)
     if warns:
         warn_of_wrong_kinds(tree, {name: _values_in(first, name) for name in _stuck(assignment)})
     return assignment
@@ -272,16 +279,41 @@ def _values_in(records: Iterable[object], name: str) -> Iterator[object]:
     return (feature_of(record, name, reader_of(type(record))) for record in records)
 
 
-def _records_in(items: Iterable[object], *, warns: bool) -> Iterator[object]:
-    for position, item in enumerate(items):
-        record = item.features if type(item) is Sample else item
-        if warns and id(type(record)) in _NAMELESS:
-            warn(
-                f"Record {position} is {describe(record)}, whose features have no names, so they"
-                " are all missing. Use an attrs class, a dataclass, a NamedTuple or a mapping."
-            )
-            warns = False
-        yield record
+def _batch_of_records(items: Iterable[object], tested: Iterable[str], *, warns: bool) -> Batch:
+    lacked = sorted(tested if warns else ())
+
+    def records(warns: bool) -> Iterator[object]:
+        for position, item in enumerate(items):
+            record = item.features if type(item) is Sample else item
+            if warns and id(type(record)) in _NAMELESS:
+                warn(
+                    f"Record {position} is {describe(record)}, whose features have no names, so"
+                    " they are all missing. Use an attrs class, a dataclass, a NamedTuple or a"
+                    " mapping."
+                )
+                lacked[:], warns = [], False
+            if lacked:
+                try:
+                    lacked[:] = [name for name in lacked if lacks(record, name)]
+                except Exception:
+                    lacked.clear()  # A record that breaks when it is read may well have them.
+            yield record
+
+    return Batch(records(warns), {}, 0, lacked)
+
+
+def _warn_of_lacked(assignment: Assignment, lacked: list[str]) -> None:
+    """Warn once of each feature that all records lack, unless none of them was asked about it."""
+    places = scan(assignment.tree)
+    ends = (places[end] for end in set(assignment.ends.tolist()))
+    asked = {one.feature for end in ends for one in (end, *end.ancestors())}
+    if absent := [name for name in lacked if name in asked]:
+        lacked[:] = [name for name in lacked if name not in asked]
+        warn(
+            f"The records have no feature {', '.join(map(describe, absent))}, which the tree tests,"
+            f" so {'it is' if len(absent) == 1 else 'they are'} missing in every row. Check the"
+            " names of the features, and give None for a value that is missing."
+        )
 
 
 def warn_of_absent(tested: Iterable[str], columns: Collection[str], table: str = "frame") -> None:

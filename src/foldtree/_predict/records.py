@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeAlias, TypeVar, cast, final
+from typing import Any, Final, Generic, TypeAlias, TypeVar, cast, final
+
+from attrs import frozen
 
 from foldtree._core.conditions import Between, router
 from foldtree._core.errors import DataError, describe
@@ -43,6 +46,8 @@ Query: TypeAlias = Mapping[str, object] | Mapping[int, object] | Mapping[str | i
 
 Reader: TypeAlias = Callable[[Any, str, None], Any]
 """Reads a feature from a record, as `getattr` does."""
+
+_FRAME_LIBRARIES: Final = frozenset({"pandas", "polars", "pyarrow", "narwhals"})
 
 
 @public
@@ -222,13 +227,33 @@ class Unusable(str):
 
 
 def reader_of(cls: type) -> Reader:
-    """Give `reader_for` a class of any kind. A sample stands for its record."""
+    """Give `reader_for` a class of any kind. A sample or a frame stands for its one record."""
     if cls is Sample:
-        return lambda one, name, absent: reader_for(type(one.features))(one.features, name, absent)
+        return lambda one, name, absent: reader_of(type(one.features))(one.features, name, absent)
     try:
-        return reader_for(cls)
+        libraries = (one.__module__.partition(".")[0] for one in cls.__mro__)
+        is_frame = hasattr(cls, "columns") and not _FRAME_LIBRARIES.isdisjoint(libraries)
+        return _only_cell if is_frame else reader_for(cls)
     except Exception:
         return getattr  # A class that breaks when it is looked at may still have attributes.
+
+
+def _only_cell(frame: object, name: str, absent: None) -> object:
+    """Read a frame's one row. With more rows or fewer, no branch may take it for missing."""
+    from foldtree._data.frames import open_frame  # It loads NumPy, which one record never needs.
+
+    if (opened := open_frame(frame, [name])).size != 1:
+        return _Rows(opened.size)
+    cell = next(iter(opened.column(name))) if name in opened.keys else None
+    return math.nan if cell is None else cell  # `None` would start a search for a nested record.
+
+
+@frozen
+class _Rows:
+    size: int
+
+    def __repr__(self) -> str:
+        return f"a frame of {self.size} rows: use predict_many"
 
 
 def feature_of(record: object, name: str, read: Reader) -> object:

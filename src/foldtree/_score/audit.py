@@ -1,5 +1,6 @@
 """New rows set beside the rows that a tree was trained on."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar, final
 
@@ -7,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from foldtree._core.counts import Counts
-from foldtree._core.display import counted, show_share, show_weight
+from foldtree._core.display import counted, show_share, show_value, show_weight
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.scan import Place, scan, splits_by_feature
@@ -17,9 +18,18 @@ from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_reg
 from foldtree._data.columns import Columns
 from foldtree._data.frames import Frame
 from foldtree._inspect.rules import RegressionRule, Rule, all_of, regression_rules, rules
+from foldtree._kernel.dtypes import Flags
 from foldtree._predict.assignment import Assignment, assign, samples_or_records
 from foldtree._predict.records import Query
-from foldtree._score.drift import mean_alerts, rate_alerts, share_alerts, stop_alerts
+from foldtree._predict.steps import numbered_column
+from foldtree._score.drift import (
+    mean_alerts,
+    missing_alerts,
+    rare_label,
+    rate_alerts,
+    share_alerts,
+    stop_alerts,
+)
 from foldtree._targets.observed import (
     counts_by_node,
     observed_labels,
@@ -56,15 +66,18 @@ class LeafAudit(Generic[L_co]):
         """The 95% interval of `rate`."""
         return self.counts.interval(self.rule.label) if self.counts else None
 
-    def _outcomes(self) -> list[tuple[str, str]]:
+    def _outcomes(self, rare: object) -> list[tuple[str, str]]:
         """Give the headings and the cells that labels add to its row of the table."""
-        if self.counts is None:
+        if (new := self.counts) is None:
             return []
-        now, trained = "-", self.rule.counts
-        if self.rate is not None and self.interval is not None:
-            now = f"{show_share(self.rate)} ({' to '.join(map(show_share, self.interval))})"
-        then = show_share(trained.probabilities[self.rule.label]) if trained else "-"
-        return [("hit rate now", now), ("in training", then)]
+        old, cells = self.rule.counts, []
+        watched = {"hit rate": self.rule.label} | ({} if rare is None else {show_value(rare): rare})
+        for name, label in watched.items():
+            ends = " to ".join(map(show_share, new.interval(label)))
+            now = f"{show_share(new[label] / new.total)} ({ends})" if new else "-"
+            then = show_share(old[label] / old.total) if old else "-"
+            cells += [(f"{name} now", now), ("in training", then)]
+        return cells
 
 
 @public
@@ -80,7 +93,7 @@ class RegressionLeafAudit:
     summary: Summary | None
     """The targets of its rows now, or `None` if they have none."""
 
-    def _outcomes(self) -> list[tuple[str, str]]:
+    def _outcomes(self, rare: object) -> list[tuple[str, str]]:
         if self.summary is None:
             return []
         return [("mean now", self.summary.wording().answer if self.summary.weight else "-")]
@@ -173,13 +186,17 @@ def _traffic(tree: Node, data: object) -> tuple[Assignment, Columns | None, list
     assignment = assign(tree, batch, warns=False)  # An alert says it instead.
     weights = None if table is None or table.weights is None else weights_or_ones(table)
     ends = assignment.ends
-    ending = (
-        np.bincount(ends, None, len(made))
-        if weights is None
-        else weights_by(ends, weights, len(made))
-    )
-    rows: list[float] = ending.astype(float).tolist()
-    missing = list(rows)
+
+    def ending(kept: slice | Flags) -> list[float]:
+        if weights is None:
+            return list(map(float, np.bincount(ends[kept], None, len(made))))
+        return list(map(float, weights_by(ends[kept], weights[kept], len(made))))
+
+    def lacking(feature: str) -> list[float]:
+        column = numbered_column(batch.column(feature, np.arange(len(ends)).data), tested[feature])
+        return _reaching(made, ending(np.isnan(column.numbers)))
+
+    rows = _reaching(made, missing := ending(slice(None)))
     stops: list[tuple[Place, object, float]] = []
     at = list(assignment.unseen)
     own = [1.0] * len(at) if weights is None else weights.take(at).tolist()
@@ -189,15 +206,21 @@ def _traffic(tree: Node, data: object) -> tuple[Assignment, Columns | None, list
         stops.append((made[end], value, weight))
         missing[end] -= weight
     stops += [(one, None, missing[one.number]) for one in made if one.below]
+    alerts = [
+        *stop_alerts(tested.values(), stops, rows),
+        *missing_alerts(tested.values(), rows, lacking),
+        *share_alerts(made, rows),
+    ]
+    return assignment, table, rows, alerts
+
+
+def _reaching(made: Sequence[Place], ending: Sequence[float]) -> list[float]:
+    """Add the weight that ends at each node to all the nodes above it."""
+    rows = list(ending)
     for one in reversed(made):
         if one.parent:
             rows[one.parent.number] += rows[one.number]
-    return (
-        assignment,
-        table,
-        rows,
-        [*stop_alerts(tested.values(), stops, rows), *share_alerts(made, rows)],
-    )
+    return rows
 
 
 def _leaves(tree: Node) -> list[Place]:
@@ -206,16 +229,25 @@ def _leaves(tree: Node) -> list[Place]:
 
 def _shares(tree: Node, leaf: Place, rows: Sequence[float]) -> tuple[float, float, float]:
     own = rows[leaf.number]
-    return own, own / rows[0], leaf.node.answer.weight / (tree.answer.weight or 1)
+    return own, own / rows[0], leaf.node.answer.weight / (tree.answer.weight or math.nan)
 
 
 def _table(leaves: Sequence[LeafAudit[object] | RegressionLeafAudit]) -> Rows:
-    outcomes = (heading for heading, _ in leaves[0]._outcomes())
+    labelled = [one for one in leaves if isinstance(one, LeafAudit)]
+    old = Counts(pair for one in labelled for pair in one.rule.counts.items())
+    new = Counts(pair for one in labelled if one.counts for pair in one.counts.items())
+    rare = rare_label(old, new)
+    outcomes = (heading for heading, _ in leaves[0]._outcomes(rare))
     header = ("leaf", "rows", "share", "in training", *outcomes, "answer", "if")
     rows = [
         (
-            *(str(at), show_weight(one.rows), f"{one.share:.1%}", f"{one.training_share:.1%}"),
-            *(cell for _, cell in one._outcomes()),
+            *(
+                str(at),
+                show_weight(one.rows),
+                f"{one.share:.1%}",
+                f"{one.training_share:.1%}".replace("nan%", "-"),
+            ),
+            *(cell for _, cell in one._outcomes(rare)),
             *(str(one.rule.answer.wording()), all_of(one.rule.conditions)),
         )
         for at, one in enumerate(leaves)

@@ -6,7 +6,7 @@ likelihood ratio, and chance gives more than `log(1 / p)` of it less often than 
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Final, NamedTuple, TypeAlias, cast
 
@@ -27,6 +27,10 @@ _SELECTION: Final = 2.5
 """The evidence to discount for each question above a node, which was picked to set it apart."""
 
 _MOST_PLACES: Final = 5
+
+_OF_ALL_ROWS: Final = 0.005
+_OF_ITS_KIND: Final = 0.1
+"""A move matters if it comes to that share of all rows, or this share of a rare label's rows."""
 
 Stops: TypeAlias = Sequence[tuple[Place, object, float]]
 """A split, a value that no branch takes there (`None` for missing), and the weight that has it."""
@@ -100,6 +104,8 @@ def share_alerts(made: Sequence[Place], rows: Sequence[float]) -> Iterator[str]:
     bar = _bar(sum(len(one.below) - (len(one.below) == 2) for one in made))
     found: dict[str | None, tuple[float, Place, Place, _Shift]] = {}
     for split in sorted((one for one in made if one.below), key=lambda one: one.depth):
+        if not split.node.answer.weight:  # It was written by hand, and never counted.
+            continue
         old = [child.node.answer.weight for child in split.below]
         whole, old_whole = sum(rows[child.number] for child in split.below), sum(old)
         # Rare categories lean to the side that their few labels chose.
@@ -157,6 +163,8 @@ def _are_too_many(
         if isinstance(child.condition, OneOf)
         and (len(child.condition.values) > 1 or child.node.answer.weight <= 1)
     )
+    if not splits[0].node.answer.weight:
+        return True  # With no training rows, nothing says that any are due.
     trained, due = root.node.answer.weight, len(splits) + rare * (None not in values)
     pooled = _Shift(math.fsum(values.values()), rows[0], min(due, trained), trained)
     if pooled.evidence > _bar(tests) and pooled.shares[0] >= 2 * pooled.shares[1]:
@@ -165,13 +173,49 @@ def _are_too_many(
     known = {bare(value) for condition in asked for value in named_by(condition)}
     known |= {None} if any(map(takes_missing, asked)) else set()
     most = max((values[value] for value in values if bare(value) not in known), default=0)
-    numbers = {split.number for split in splits}
-    highest = [
-        split for split in splits if numbers.isdisjoint(one.number for one in split.ancestors())
-    ]
+    highest = _highest(splits)
     whole = sum(rows[split.number] for split in highest)
     single = _Shift(most, whole, 0, sum(split.node.answer.weight for split in highest))
     return most >= 0.01 * rows[0] and single.evidence > _bar(tests * whole / most)
+
+
+def _highest(places: Sequence[Place]) -> list[Place]:
+    """Keep the places that lie below none of the others."""
+    given = set(places)
+    return [one for one in places if given.isdisjoint(one.ancestors())]
+
+
+def missing_alerts(
+    tested: Iterable[Sequence[Place]],
+    rows: Sequence[float],
+    lacking: Callable[[str], Sequence[float]],
+) -> Iterator[str]:
+    """Name the features whose missing values have grown, where some branch takes them.
+
+    A tree does not count its missing values, but when they grow they drain the branches that don't
+    take them. That matters if those lose a twentieth of their rows. `lacking` gives the weight that
+    reaches each node with a feature missing.
+    """
+    drains: list[tuple[list[Place], _Shift]] = []
+    for splits in tested:
+        counted = [split for split in splits if split.node.answer.weight]
+        asked = [(one, one.condition) for split in counted for one in split.below if one.condition]
+        present = [one for one, condition in asked if not takes_missing(condition)]
+        if len(present) < len(asked):
+            parts = _highest(present), _highest(counted)
+            now = [sum(rows[one.number] for one in part) for part in parts]
+            then = [sum(one.node.answer.weight for one in part) for part in parts]
+            drains.append((parts[1], _Shift(*now, *then)))
+    for highest, shift in drains:
+        bar = _bar(len(drains) / 2) + max(map(_grouping, highest)) / 2  # Only a fall counts.
+        if shift.evidence > bar and shift.shares[0] <= 0.95 * shift.shares[1]:
+            missing = lacking(name := str(highest[0].feature))
+            among_asked = sum(missing[one.number] for one in highest) / shift.whole
+            if among_asked >= (1 - shift.shares[0] / shift.shares[1]) / 2:  # Or they are no cause.
+                yield (
+                    f"In {show_share(missing[0] / rows[0])} of rows {show_name(name)} is missing."
+                    f" Where it is asked, the branches that need a value take {shift}."
+                )
 
 
 def rate_alerts(made: Sequence[Place], now: Sequence[Counts[object]]) -> list[str]:
@@ -182,9 +226,7 @@ def rate_alerts(made: Sequence[Place], now: Sequence[Counts[object]]) -> list[st
     found, total = {}, now[0].total
     for one, bar in zip(made, _bars(made), strict=True):
         old, new = cast("AnyTree", one.node).counts, now[one.number]  # As `now` has labels.
-        if (whole := new.total) < 0.005 * total:
-            continue
-        labels, old_whole = list(dict.fromkeys([*old, *new])), old.total
+        labels, whole, old_whole = list(dict.fromkeys([*old, *new])), new.total, old.total
         bar += math.log(len(labels)) if len(labels) > 2 else 0
         factor, points = (1.5, 0.1) if one.parent else (1.25, 0.05)
         shifts = {label: _Shift(new[label], whole, old[label], old_whole) for label in labels}
@@ -192,7 +234,7 @@ def rate_alerts(made: Sequence[Place], now: Sequence[Counts[object]]) -> list[st
             label
             for label, shift in shifts.items()
             if shift.evidence > bar
-            and shift.gap * whole >= 0.005 * total
+            and shift.gap * whole >= min(_OF_ALL_ROWS * total, _OF_ITS_KIND * now[0][label])
             and (shift.gap >= points or shift.is_by_factor(factor))
         ]
         if moved:  # Of two labels, the rarer tells it better.
@@ -204,14 +246,30 @@ def rate_alerts(made: Sequence[Place], now: Sequence[Counts[object]]) -> list[st
     return _placed(found)
 
 
+def rare_label(old: Counts[object], new: Counts[object]) -> object:
+    """Give the label of under a tenth of the training rows that moved most clearly, if any."""
+    rare = [label for label in (*old, *new) if old[label] < old.total / 10]
+    shifts = {label: _Shift(new[label], new.total, old[label], old.total) for label in rare}
+    return max(rare, key=lambda label: shifts[label].evidence, default=None)
+
+
 def mean_alerts(made: Sequence[Place], now: Sequence[Summary]) -> list[str]:
-    """Name where the mean moved: overall by a tenth of the root's spread, or below by a quarter."""
+    """Name where the mean moved: overall by a tenth of the root's spread, or below by a quarter.
+
+    Rare amounts, such as claims, have a spread far above their mean, and matter as rare labels do.
+    """
     old = [cast("Summary", one.node.answer) for one in made]  # As `now` has summaries.
     found = {}
+    # A mean within three standard errors of 0 is that of a balance, whose ratios say nothing.
+    is_amount = old[0].mean * math.sqrt(old[0].weight) > 3 * old[0].spread
     for one, bar, then, new in zip(made, _bars(made), old, now, strict=True):
         gap = abs(new.mean / 2 - then.mean / 2)  # Halves can't overflow.
-        matters = gap > old[0].spread / 2 * (0.25 if one.parent else 0.1)
-        if matters and then.weight and new.weight >= 0.005 * now[0].weight:
+        share = new.weight / now[0].weight
+        is_far = gap > old[0].spread / 2 * (0.25 if one.parent else 0.1) and share >= _OF_ALL_ROWS
+        low, high = sorted((new.mean, then.mean))
+        is_scaled = is_amount and 0 <= low * (1.5 if one.parent else 1.25) <= high
+        matters = is_far or (is_scaled and gap * share > _OF_ITS_KIND * now[0].mean / 2)
+        if matters and then.weight and new.weight:
             rows = 1 / (1 / new.weight + 1 / then.weight)
             # A few rows say little about their own spread.
             above = old[one.parent.number].spread if one.parent and rows < 30 else 0.0

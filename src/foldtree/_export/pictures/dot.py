@@ -22,7 +22,9 @@ _SETTINGS: Final = (
 
 
 @public
-def to_dot(tree: Node, *, max_depth: int | None = None, probability: Hashable = None) -> str:
+def to_dot(
+    tree: Node, *, max_depth: int | None = None, probability: Hashable = None, numbers: bool = False
+) -> str:
     r"""Write a tree for Graphviz to draw. The options are those of `to_text`.
 
     >>> print(ft.to_dot(ft.build(ft.golf())))  # doctest: +ELLIPSIS
@@ -34,9 +36,11 @@ def to_dot(tree: Node, *, max_depth: int | None = None, probability: Hashable = 
     ...
     }
     """
-    boxes = boxes_of(tree, max_depth, probability)
+    boxes = boxes_of(tree, max_depth, probability, numbers)
     palette = palette_for(boxes)
     lines = list(_SETTINGS)
+    if outcome := boxes[0].view.outcome:
+        lines.append(f"graph [label={_quoted([outcome])}, labelloc=t, fontname=Helvetica]")
     for box in boxes:
         at, parent, condition = box.place.number, box.place.parent, box.place.condition
         lines.append(f"n{at} [label={_quoted(box.lines)}{_style(box, palette)}]")
@@ -50,7 +54,9 @@ def _style(box: Box, palette: Palette) -> str:
         return ""
     look = palette.look(box.answer)
     dashes = ', style="rounded,filled,dashed"' if box.hidden else ""
-    return f', color="{look.colour}", fillcolor="{look.tint}"{dashes}'
+    return (
+        f', color="{look.colour}", fillcolor="{look.tint}"{dashes}{", penwidth=3" * box.is_flagged}'
+    )
 
 
 def _quoted(paragraphs: Iterable[str]) -> str:

@@ -18,7 +18,9 @@ from foldtree._core.conditions import answer
 from foldtree._core.tree import unfold
 from foldtree._export.boxes import Box
 
-FONT_SIZE: Final = 12
+FONTS: Final = "DejaVu Sans, Verdana, sans-serif"
+"""The widest of the common fonts, so that text fits even where a viewer puts in another."""
+FONT_SIZE: Final = 11
 LINE: Final = 15
 PADDING: Final = 8
 BAR: Final = 7
@@ -26,12 +28,12 @@ SWATCH: Final = 15
 """The room for a label's colour before its name."""
 ELBOW: Final = 12
 """From a card to the upright line that its branches leave, and from there to their words."""
-BOLD: Final = 1.08
-"""How much wider bold letters are."""
 
+_BOLDER: Final = 9
+"""How much wider a bold letter is, in hundredths of the font size."""
 _GAP: Final = 7
 _NARROWEST_CARD: Final = 84
-_WIDEST_LINE: Final = 170
+_WIDEST_LINE: Final = 180
 
 
 @define(eq=False)
@@ -73,7 +75,7 @@ def _card(box: Box) -> Card:
     title, notes = lines_of(heading), [line for one in remarks for line in lines_of(one)]
     asked = box.place.condition
     condition = abridged(answer(asked), _WIDEST_LINE, 7) if asked else []
-    named = widest(title) * BOLD
+    named = widest(title, bold=True)
     if (
         box.question is None
     ):  # The counts stand beside an answer, but under a feature, to save width.
@@ -105,31 +107,31 @@ def lines_of(name: str) -> list[str]:
     return abridged(name, _WIDEST_LINE, 4)
 
 
-def widest(lines: Iterable[str]) -> float:
+def widest(lines: Iterable[str], *, bold: bool = False) -> float:
     """Give the width of some lines of text."""
-    return max(map(width_of, lines), default=0)
+    return max((width_of(line, bold=bold) for line in lines), default=0)
 
 
-# In hundredths of the font size, as in Helvetica, whose widths Arial and Liberation Sans share.
+# In hundredths of the font size, as in DejaVu Sans, whose widths are close to Verdana's.
 _LETTERS_BY_WIDTH: Final = {
-    22: "'ijl",
-    28: " !,./:;I[\\]ft|",
-    33: '"()-`r{}',
-    39: "*",
-    50: "J^cksvxyz",
-    59: "+<=>~FTZ",
-    67: "&ABEKPSVXY",
-    72: "CDHNRUw",
-    78: "GOQ",
-    84: "%Mm",
-    97: "@W…",
+    29: "'IJijlł",
+    33: " ,./:;\\|ι",
+    40: "!()-[]frt",
+    53: '"*?_`sz–',
+    60: "FLPckvxy",
+    70: "ABCKRVXZ",
+    79: "&DGHNOQUмъы",
+    85: "#+<=>M^w~±×→≈≤≥ωфю",
+    99: "%@Wm…—ÆæжшщМΜФЫ",
+    109: "ŒœЖШЩЮ",
 }
 _WIDTHS: Final = {one: width for width, group in _LETTERS_BY_WIDTH.items() for one in group}
 
 
-def width_of(text: str) -> float:
+def width_of(text: str, *, bold: bool = False) -> float:
     """Estimate the width of one line, in pixels."""
-    return sum(map(_letter_width, unicodedata.normalize("NFD", text))) * FONT_SIZE / 100
+    widths = filter(None, map(_letter_width, unicodedata.normalize("NFD", text)))
+    return sum(width + _BOLDER * bold for width in widths) * FONT_SIZE / 100
 
 
 def _letter_width(letter: str) -> int:
@@ -139,14 +141,14 @@ def _letter_width(letter: str) -> int:
     if unicodedata.category(letter) in ("Mn", "Me") or "\u1160" <= letter <= "\u11ff":
         return 0
     if unicodedata.east_asian_width(letter) in "WF":
-        return 100
-    return 70 if letter.isupper() and not letter.isascii() else 56
+        return 105
+    return 76 if letter.isupper() and not letter.isascii() else 63
 
 
 def wrapped(text: str, width: float) -> list[str]:
     """Break text into lines no wider than `width`: between words, or else inside one.
 
-    >>> wrapped("Belgium, France or missing", 100), wrapped("monthly_charges_total", 100)
+    >>> wrapped("Belgium, France or missing", 105), wrapped("monthly_charges_total", 105)
     (['Belgium, France', 'or missing'], ['monthly_charges_', 'total'])
     """
     lines, used = [""], 0.0

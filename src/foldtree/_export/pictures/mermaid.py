@@ -29,7 +29,9 @@ _JOINER: Final = "\N{WORD JOINER}"
 
 
 @public
-def to_mermaid(tree: Node, *, max_depth: int | None = None, probability: Hashable = None) -> str:
+def to_mermaid(
+    tree: Node, *, max_depth: int | None = None, probability: Hashable = None, numbers: bool = False
+) -> str:
     """Write a tree as a Mermaid flowchart. The options are those of `to_text`.
 
     >>> print(ft.to_mermaid(ft.build(ft.golf())))  # doctest: +ELLIPSIS
@@ -39,12 +41,12 @@ def to_mermaid(tree: Node, *, max_depth: int | None = None, probability: Hashabl
       n0 -->|"rainy"| n2["humidity<br>5 rows"]
     ...
     """
-    boxes = boxes_of(tree, max_depth, probability)
+    boxes = boxes_of(tree, max_depth, probability, numbers)
     palette, lines = palette_for(boxes), ["flowchart LR"]
     styled: dict[str, list[str]] = {}
     for box in boxes:
         at, parent, condition = box.place.number, box.place.parent, box.place.condition
-        words = _quoted(box.lines)
+        words = _quoted([box.view.outcome] * bool(box.view.outcome and not parent) + box.lines)
         node = f"n{at}({words})" if box.question is None else f"n{at}[{words}]"
         if parent and condition:
             node = f"n{parent.number} -->|{_quoted([answer(condition)])}| {node}"
@@ -52,6 +54,7 @@ def to_mermaid(tree: Node, *, max_depth: int | None = None, probability: Hashabl
         if box.question is None:
             look, dashes = palette.look(box.answer), ",stroke-dasharray:4 3" * bool(box.hidden)
             css = f"fill:{look.tint},stroke:{look.colour},color:#1f2328{dashes}"
+            css += ",stroke-width:3px" * box.is_flagged
             styled.setdefault(css, []).append(f"n{at}")
     for number, (css, names) in enumerate(styled.items()):
         lines += [f"classDef answer{number} {css}", f"class {','.join(names)} answer{number}"]

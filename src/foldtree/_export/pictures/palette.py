@@ -1,5 +1,6 @@
 """The looks of nodes, which readers with any colour vision can tell apart."""
 
+import math
 from collections.abc import Sequence
 from itertools import product
 from typing import Final, NamedTuple, TypeAlias, cast, final
@@ -32,7 +33,10 @@ class Look(NamedTuple):
 
 
 _OTHER: Final = Look("#999999")
-"""The look that the lightest labels share, when there are more labels than looks."""
+"""The look that the lightest labels share, when there are more labels than looks.
+
+It also paints a share that is unknown.
+"""
 
 _TRACK: Final = Look("#8c959f55")
 
@@ -45,7 +49,9 @@ class LabelPalette:
         weights: dict[object, float] = {}
         for box in boxes:  # A root made by hand may lack some labels.
             for label in box.answer.labels:
-                weights.setdefault(label, 0 if box.parent else box.answer.share(label))
+                weights.setdefault(
+                    label, 0 if box.parent or not box.answer.weight else box.answer.share(label)
+                )
         looks = [Look(colour, texture) for texture, colour in product(_TEXTURES, _COLOURS)]
         heaviest = set(sorted(weights, key=lambda label: -weights[label])[: len(looks)])
         unused = iter(looks)
@@ -76,26 +82,34 @@ class AmountPalette:
 
     def __init__(self, boxes: Sequence[Box]) -> None:
         self._view = boxes[0].view
-        answers = [box.answer for box in boxes if box.question is None] or [boxes[0].answer]
+        shown = (box.answer for box in boxes if box.question is None)
+        answers = [one for one in shown if self._is_known(one)] or [boxes[0].answer]
         self._ends = min(answers, key=self._amount), max(answers, key=self._amount)
 
     def look(self, answer: Answer[object]) -> Look:
         """Give the colour of a node's amount."""
-        return _shade(self._place(answer))
+        return _shade(self._place(answer)) if self._is_known(answer) else _OTHER
 
     def bar(self, answer: Answer[object]) -> list[tuple[Look, float]]:
         """Fill a bar as far as the share, or as the mean's place on the ramp."""
+        if not self._is_known(answer):
+            return [(_TRACK, 1)]
         is_share = self._view.probability is not None
         filled = self._amount(answer) if is_share else 0.04 + 0.96 * self._place(answer)
         return [(self.look(answer), filled), (_TRACK, 1 - filled)]
 
     def keys(self) -> list[tuple[list[Look], str]]:
         """List the legend's swatches, and the words after each."""
+        if not self._is_known(self._ends[0]):
+            return []
         words = (self._view.word(one).answer for one in self._ends)
         low, high = (one.removeprefix("≈ ").partition(" ± ")[0] for one in words)
         if self._amount(self._ends[0]) == self._amount(self._ends[1]):
             return [([_shade(0.5)], low)]
         return [([], low), ([_shade(step / 9) for step in range(10)], high)]
+
+    def _is_known(self, answer: Answer[object]) -> bool:
+        return not math.isnan(self._amount(answer))
 
     def _amount(self, answer: Answer[object]) -> float:
         label = self._view.probability

@@ -44,14 +44,16 @@ _TEXTURES: Final = {
 
 
 @public
-def to_svg(tree: Node, *, max_depth: int | None = None, probability: Hashable = None) -> str:
+def to_svg(
+    tree: Node, *, max_depth: int | None = None, probability: Hashable = None, numbers: bool = False
+) -> str:
     """Draw a tree as a standalone SVG document. The options are those of `to_text`.
 
     >>> picture = ft.to_svg(ft.build(ft.golf()), max_depth=1)
     >>> picture.startswith("<svg"), "4 of 5 leaves are hidden below depth 1." in picture
     (True, True)
     """
-    return _picture(boxes_of(tree, max_depth, probability)[0])
+    return _picture(boxes_of(tree, max_depth, probability, numbers)[0])
 
 
 def notebook_svg(tree: Node) -> str:
@@ -85,7 +87,8 @@ def _changes_no_label(split: Node) -> bool:
 def _picture(root: Box) -> str:
     cards, width, height = layout.arranged(root)
     keys = (palette := palette_for(boxes := list(cards))).keys()
-    legend, legend_width, legend_height = _legend(keys, max(width, _NARROWEST_LEGEND))
+    named = [(list[Look](), f"{root.view.outcome}:")] if root.view.outcome else []
+    legend, legend_width, legend_height = _legend(named + keys, max(width, _NARROWEST_LEGEND))
     patterns = [_pattern(one) for looks, _ in keys for one in looks if one.texture != "plain"]
     caption = _caption(boxes)
     top = legend_height + _MARGIN
@@ -127,7 +130,7 @@ def _document(parts: Sequence[str], width: int, height: int) -> str:
         width=width,
         height=height,
         viewBox=f"0 0 {width} {height}",
-        font_family="Helvetica, Arial, Liberation Sans, sans-serif",
+        font_family=layout.FONTS,
         font_size=layout.FONT_SIZE,
         aria_label="A decision tree",
         **{"xml:space": "preserve"},
@@ -142,13 +145,15 @@ def _node(card: Card, palette: Palette) -> str:
     frame = _element(
         "rect", "", x=x, y=edge, width=width, height=height, rx=6, **_skin(box, palette)
     )
-    (heading, tally, _), under = box.words, top + len(title) * LINE
+    (heading, tally, *_), under = box.lines, top + len(title) * LINE
     if box.question is None:
         words = _key([palette.look(box.answer)], title, left, top, bold=True)
         words += _text([tally], left + inner - width_of(tally), top, "faint")
         words += _text(card.notes, left, under, "faint")
     else:
-        words = _text(title, left, top, "ink", bold=True) + _text([tally], left, under, "faint")
+        words = _text(title, left, top, "ink", bold=True) + _text(
+            [tally, *card.notes], left, under, "faint"
+        )
     bar = _bar(palette.bar(box.answer), left, edge + height - PADDING - BAR + 1, inner)
     figures = (f"{name}: {show_value(one)}" for name, one in box.answer.figures().items())
     details = _tooltip("\n".join([heading, *figures]))
@@ -161,7 +166,8 @@ def _skin(box: Box, palette: Palette) -> dict[str, str]:
     colour, _, is_graded = palette.look(box.answer)
     dashes = {"stroke_dasharray": "4 3"} if box.hidden else {}
     opacity = "0.26" if is_graded else "0.09"
-    return {"fill": colour, "fill_opacity": opacity, "stroke": colour, **dashes}
+    heavy = {"stroke_width": "3"} if box.is_flagged else {}
+    return {"fill": colour, "fill_opacity": opacity, "stroke": colour, **dashes, **heavy}
 
 
 def _key(looks: list[Look], lines: list[str], x: float, top: float, *, bold: bool = False) -> str:
@@ -249,7 +255,7 @@ def _text(lines: Iterable[str], x: float, top: float, role: str, *, bold: bool =
             escape(line, quote=False),
             x=x,
             y=top + row * LINE + 11,
-            textLength=width_of(line) * (layout.BOLD if bold else 1),
+            textLength=width_of(line, bold=bold),
             lengthAdjust="spacingAndGlyphs",
             **_painted(role),
             **({"font_weight": "bold"} if bold else {}),
