@@ -1,5 +1,6 @@
 """What exports must answer, and real databases that store values as the manual says."""
 
+import io
 import json
 import math
 import sqlite3
@@ -91,8 +92,8 @@ class Database:
             values = ", ".join(f"({', '.join(slots[at : at + len(declared)])})" for at in starts)
             self.execute(f"INSERT INTO probe VALUES {values}", [x for row in batch for x in row])
 
-    def select(self, expression):
-        query = f"SELECT {expression} AS answer_ FROM probe ORDER BY place_"
+    def select(self, expression, source="probe"):
+        query = f"SELECT {expression} AS answer_ FROM {source} ORDER BY place_"
         return [row[0] for row in self.execute(query).fetchall()]
 
     def check(self, tree, rows=None, kinds=None):
@@ -277,9 +278,9 @@ class ClickHouse(Database):
             f" FROM format(JSONCompactEachRow, '{shape}', '{data}')"
         )
 
-    def select(self, expression):
+    def select(self, expression, source="probe"):
         self.execute("SET max_query_size = 10000000")
-        inner = f"SELECT place_, {expression} AS a FROM probe"
+        inner = f"SELECT place_, {expression} AS a FROM {source}"
         lines = self.execute(f"SELECT toTypeName(a), toString(a) FROM ({inner}) ORDER BY place_")
         return [self._read(*json.loads(line)) for line in lines]
 
@@ -297,6 +298,48 @@ class ClickHouse(Database):
         }
         read = next(read for word, read in readers.items() if word in declared)
         return None if text is None else read(text)
+
+
+class Polars(Database):
+    """A lazy frame, whose types go by their names in SQL."""
+
+    dialect = "polars"
+
+    def __init__(self):
+        self.connection = io.StringIO()  # There is nothing to close.
+        self.types = self.types | {"uuid": "TEXT"}
+
+    def can_spell(self, value):
+        return is_modest(value) and not (isinstance(value, timedelta) and abs(value.days) > 10**8)
+
+    def can_hold(self, value, kind):
+        return self.can_spell(value) and super().can_hold(value, kind)
+
+    def stored(self, value):
+        return str(value) if isinstance(value, UUID) else value
+
+    def fill(self, types, rows):
+        import polars as pl
+
+        own = {"TEXT": pl.String, "BOOLEAN": pl.Boolean, "BIGINT": pl.Int64, "REAL": pl.Float32}
+        own |= {"DOUBLE PRECISION": pl.Float64, "DATE": pl.Date, "TIME": pl.Time}
+        own |= {"TIMESTAMP": pl.Datetime(), "TIMESTAMPTZ": pl.Datetime(time_zone=ZONE)}
+        own |= {
+            "INTERVAL": pl.Duration(),
+            **{f"DECIMAL(38, {n})": pl.Decimal(38, n) for n in range(39)},
+        }
+        columns = [
+            pl.Series(name, [row[at] for row in rows], own[declared], strict=False)
+            for at, (name, declared) in enumerate(types.items())
+        ]
+        self.frame = pl.LazyFrame([pl.Series("place_", range(len(rows))), *columns])
+
+    def select(self, expression):
+        import polars as pl
+
+        return (
+            self.frame.with_columns(answer_=pl.sql_expr(expression)).collect()["answer_"].to_list()
+        )
 
 
 def is_modest(value):

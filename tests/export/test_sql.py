@@ -11,6 +11,7 @@ from decimal import Decimal
 from enum import Enum
 from uuid import UUID
 
+import polars as pl
 import pytest
 import sqlglot
 from hypothesis import assume, given, settings, strategies as st
@@ -23,9 +24,11 @@ from tests.export.sql_support import (
     ClickHouse,
     DuckDB,
     MariaDB,
+    Polars,
     Postgres,
     SQLite,
     bare,
+    expectations,
     kind_in,
     noisy_tree_and_rows,
 )
@@ -36,7 +39,9 @@ def server(require, name):
     return require(os.environ.get(f"FOLDTREE_{name}"), f"A server (set FOLDTREE_{name} to its DSN)")
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres", "mariadb", "clickhouse"])
+@pytest.fixture(
+    scope="module", params=["sqlite", "duckdb", "postgres", "mariadb", "clickhouse", "polars"]
+)
 def database(request, require):
     opened = {
         "sqlite": SQLite,
@@ -44,6 +49,7 @@ def database(request, require):
         "postgres": lambda: Postgres(server(require, "POSTGRES")),
         "mariadb": lambda: MariaDB(server(require, "MARIADB")),
         "clickhouse": ClickHouse,
+        "polars": Polars,
     }[request.param]()
     yield opened
     opened.connection.close()
@@ -351,6 +357,108 @@ def test_nested_features_are_columns_with_dotted_names():
     assert database.execute(query).fetchall() == [("a",), ("b",), ("c",)]
 
 
+def test_a_nested_feature_may_be_a_field_of_a_struct(database):
+    ends = [
+        {"to": {"it's": city}, "km": km} for city in ("OSL", "LHR") for km in (1.5, 9.5, math.nan)
+    ]
+    records = [{"probe": one, "a.b": at} for one in ends for at in (0, 1)]
+    tree = ft.build(list(map(ft.Sample, records, range(12))))
+    if database.dialect in ("sqlite", "mysql"):
+        with pytest.raises(ft.DataError, match="can't read a struct"):
+            ft.to_sql(tree, dialect=database.dialect, structs=["probe"])
+        return
+    sql = ft.to_sql(tree, dialect=database.dialect, structs=["probe"])
+    if database.dialect == "polars":
+        database.frame = pl.LazyFrame(records)
+        assert database.select(sql) == list(range(12))
+        return
+    cells = [[one["probe"]["to"]["it's"], one["probe"]["km"], one["a.b"]] for one in records]
+    database.fill({"city": "TEXT", "km": "DOUBLE PRECISION", "a.b": "INT"}, cells)
+    if database.dialect == "postgres":
+        database.execute("""CREATE TYPE pg_temp.stop AS ("it's" TEXT)""")
+        database.execute('CREATE TYPE pg_temp.route AS ("to" pg_temp.stop, km FLOAT8)')
+    struct = {
+        "postgres": "ROW(ROW(city), km)::pg_temp.route",
+        "duckdb": "{'to': {'it''s': city}, 'km': km}",
+        "clickhouse": "CAST(tuple(tuple(city), km) AS"
+        " Tuple(`to` Tuple(`it's` Nullable(String)), km Nullable(Float64)))",
+    }[database.dialect]
+    source = f'(SELECT place_, {struct} AS probe, "a.b" FROM probe) AS probe'
+    assert database.select(sql, source) == list(range(12))
+
+
+@pytest.mark.parametrize("categorical", [(), ["x"]], ids=["by range", "by value"])
+@pytest.mark.parametrize("labels", ["abab", "abaa", "abcd", "aaab"])
+@pytest.mark.parametrize("values", [[1.5, 2.5, 3.5], [1, 3, 5]], ids=["floats", "ints"])
+def test_nan_is_missing(database, values, labels, categorical):
+    if database.dialect == "mysql":
+        pytest.skip("MariaDB has no NaN")
+    rows = [{"x": float(one)} for one in [*values, math.nan, -math.nan, math.inf]] + [{}]
+    for trained in (values, [*values, math.nan]):
+        tree = ft.build(column(trained, labels[: len(trained)]), categorical=categorical)
+        database.fill({"x": "DOUBLE PRECISION"}, [[row.get("x")] for row in rows])
+        for options, expected in expectations(tree, rows):
+            assert database.select(ft.to_sql(tree, dialect=database.dialect, **options)) == expected
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        math.nan,
+        "NaN",
+        1,
+        0.5,
+        True,
+        Decimal(1),
+        date(2025, 3, 4),
+        time(1),
+        timedelta(1),
+        UUID(int=1),
+    ],
+    ids=repr,
+)
+def test_a_column_of_any_type_can_be_asked_only_if_it_is_missing(database, value):
+    if (database.dialect, value) == ("mysql", math.nan):
+        pytest.skip("MariaDB has no NaN")
+    if database.dialect == "polars" and value in ("NaN", timedelta(1)):
+        pytest.skip("The SQL of polars can't ask for a column's type")
+    asked = (ft.Between("x", None, None), ft.IsMissing("x"))
+    branches = map(ft.Branch, asked, (leaf(present=1), leaf(missing=1)))
+    tree = ft.Split("x", list(branches), "none", ft.Counts(), ft.Counts())
+    declared = database.types["float" if value is math.nan else kind_in([value])]
+    sql = ft.to_sql(tree, dialect=database.dialect)
+    found = database.run(sql, {"x": declared}, [[database.stored(value)], [None]])
+    assert found == [ft.predict(tree, {"x": value}).label, "missing"]
+
+
+def test_a_decimal_nan_is_missing_in_postgres(require):
+    tree = ft.build(column([Decimal(1), Decimal(2), None], "abc"))
+    database = Postgres(server(require, "POSTGRES"))
+    with contextlib.closing(database.connection):
+        sql = ft.to_sql(tree, dialect="postgres")
+        assert database.run(sql, {"x": "NUMERIC"}, [[Decimal("NaN")], [Decimal(2)]]) == ["c", "b"]
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        pl.Series(["b", "a", "c", None], dtype=pl.Enum(["c", "b", "a"])),
+        pl.Series(["b", "a", "c", None], dtype=pl.Categorical),
+        pl.Series([0.1, 0.2, 0.3, math.nan], dtype=pl.Float32),
+        pl.Series([0, 1, 255, None], dtype=pl.UInt8),
+        pl.Series([1, 1001, 2999, None]).cast(pl.Datetime("ns", "Asia/Tokyo")),
+        pl.Series([-1, 0, 1, None]).cast(pl.Datetime("ms")),
+        pl.Series([-1, 0, 1, None]).cast(pl.Duration("ms")),
+    ],
+    ids=lambda series: str(series.dtype),
+)
+@pytest.mark.filterwarnings("ignore:.*have an order")
+def test_polars_answers_on_the_frame_that_the_tree_was_grown_on(series):
+    frame = pl.LazyFrame({"x": series, "y": [*"abcd"]})
+    sql = ft.to_sql(ft.build(ft.from_frame(frame, label="y")), dialect="polars")
+    assert frame.select(pl.sql_expr(sql)).collect().to_series().to_list() == [*"abcd"]
+
+
 def test_an_enum_of_durations_still_goes_by_name(sqlite):
     term = Enum("Term", {"DAY": timedelta(1), "WEEK": timedelta(7)})
     sql = ft.to_sql(ft.build(column(list(term), list(term))), dialect="sqlite")
@@ -406,6 +514,46 @@ def test_other_dialects_parse_with_their_text_intact(dialect):
     assert "TIME_STR" not in sql and "00.000007" in sql
 
 
+@pytest.mark.parametrize(
+    ("dialect", "value", "spelled"),
+    [
+        ("oracle", datetime(2025, 3, 4, 9), "= TIMESTAMP '2025-03-04 09:00:00'"),
+        ("oracle", datetime(2025, 3, 4, 9, tzinfo=UTC), "= TIMESTAMP '2025-03-04 09:00:00 +00:00'"),
+        ("oracle", timedelta(days=-400), "= NUMTODSINTERVAL(-34560000, 'SECOND')"),
+        ("oracle", True, '"x" = 1'),
+        ("oracle", math.inf, 'NANVL("x", NULL) = BINARY_DOUBLE_INFINITY'),
+        ("trino", UUID(int=0), f"= CAST('{UUID(int=0)}' AS UUID)"),
+        ("trino", timedelta(milliseconds=1500), "= INTERVAL '1.500' SECOND"),
+        ("trino", 2**63, "= DECIMAL '9223372036854775808'"),
+        ("trino", 0.5, 'IS_NAN("x")'),
+        ("tsql", "a ", "= CAST(N'a ' AS VARBINARY(MAX))"),
+        ("bigquery", timedelta(seconds=1.5), "= INTERVAL 1500000 MICROSECOND"),
+        ("bigquery", Decimal("0.1"), "= BIGNUMERIC '0.1'"),
+        ("snowflake", 0.5, "<> 'nan'"),
+    ],
+    ids=str,
+)
+def test_values_as_each_manual_spells_them(dialect, value, spelled):
+    tree = ft.build(column([value, None], "ab"), categorical=["x"])
+    sql = ft.to_sql(tree, dialect=dialect, fallback=False)
+    assert spelled in sql and sqlglot.parse_one(sql, dialect=dialect)
+
+
+def test_oracle_lists_a_thousand_values_at_a_time(sqlite):
+    """SQLite reads this much of Oracle's SQL, and so checks how the lists are joined."""
+    codes = [f"{at:04}" for at in range(4200)]
+    samples = table("aabc" * 1050, x=codes, z=["p", "q", "p", "q"] * 1050)
+    grown = ft.build(samples, splits="subset", ignore=["z"])
+    tree = ft.build(samples, splits="subset")
+    rows = [one.features for one in samples[::7]] + [{"x": "new", "z": "p"}, {"x": None, "z": "p"}]
+    for one in (grown, tree):
+        sql = ft.to_sql(one, dialect="oracle", leaf=True)
+        lists = sqlglot.parse_one(sql, dialect="oracle").find_all(sqlglot.exp.In)
+        assert max(len(each.expressions) for each in lists) == 1000
+        found = sqlite.run(sql, {"x": "TEXT", "z": "TEXT"}, [[row["x"], row["z"]] for row in rows])
+        assert found == [getattr(ft.predict(one, row), "leaf", None) for row in rows]
+
+
 def test_a_dialect_as_people_write_it():
     tree = chain(2)
     assert ft.to_sql(tree, dialect="PostgreSQL") == ft.to_sql(tree, dialect="postgres")
@@ -424,6 +572,12 @@ def test_a_dialect_as_people_write_it():
         (cuts([math.inf]), {"dialect": "mysql"}, "holds inf, which no column in mysql can"),
         (cuts([timedelta(40)]), {"dialect": "mysql"}, "which no column in mysql can"),
         (ft.build(table("ab", **{"${x}": [1, 2]})), {"dialect": "spark"}, "for a variable"),
+        (cuts([timedelta(1)]), {"dialect": "tsql"}, "which no column in tsql can"),
+        (cuts([math.inf]), {"dialect": "tsql"}, "which no column in tsql can"),
+        (cuts([time(9)]), {"dialect": "oracle"}, "which no column in oracle can"),
+        (ft.build(column(["", "a"], "ba")), {"dialect": "oracle"}, "holds '', which no column"),
+        (ft.build(column([1], [timedelta(0, 0, 1)])), {"dialect": "trino"}, "no column in trino"),
+        (chain(1), {"structs": True}, "structs takes names of columns, not True"),
         ("tree.json", {}, "Expected a tree"),
         (ft.build(column(["a\0b", "c"], "ba")), {}, r"can't hold the character '\\x00' in 'a"),
         (ft.build(table("ab", **{"a\0": [1, 2]})), {}, "can't hold the character"),

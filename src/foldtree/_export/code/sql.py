@@ -1,13 +1,15 @@
 """A tree as one SQL expression."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from enum import Enum
 from functools import cache, lru_cache
-from typing import Final, NamedTuple, assert_never, final
+from typing import Any, Final, NamedTuple, assert_never, final
+
+from toolz import partition_all
 
 from foldtree._core.answer import OVERRIDDEN
 from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, takes_missing
-from foldtree._core.errors import DataError, describe, needs_extra
+from foldtree._core.errors import DataError, Option, describe, needs_extra
 from foldtree._core.labels import labels_of
 from foldtree._core.public import public
 from foldtree._core.scan import Place
@@ -38,12 +40,14 @@ def to_sql(
     fallback: bool = True,
     probability: Hashable = None,
     leaf: bool = False,
+    structs: Iterable[str] = (),
 ) -> str:
     """Write one `CASE` expression that gives `best_guess(predict(tree, row))` for each row.
 
-    `dialect` is "sqlite", "duckdb", "postgres" or another of sqlglot's. With `fallback=False` the
-    result is NULL where `predict` gives `Unseen` or `Missing`. With `probability` it is that
-    label's share, and with `leaf=True` the leaf's number. This needs the `sql` extra.
+    `dialect` is "sqlite", "duckdb", "postgres", "polars" or another of sqlglot's. With
+    `fallback=False` the result is NULL where `predict` gives `Unseen` or `Missing`. With
+    `probability` it is that label's share, and with `leaf=True` the leaf's number. `structs` names
+    the columns whose fields hold nested features. This needs the `sql` extra.
 
     >>> print(ft.to_sql(ft.build(ft.golf(), max_depth=1), dialect="postgres", fallback=False))
     CASE
@@ -54,7 +58,22 @@ def to_sql(
     END
     """
     program = Program(tree, fallback, probability, leaf)
-    return _case(program.root, _Phrasebook(program, dialect), 1)
+    return _case(program.root, _Phrasebook(program, dialect, _checked_structs(structs)), 1)
+
+
+def _checked_structs(structs: Iterable[str]) -> list[str]:
+    """Take one name or several."""
+    is_one = isinstance(structs, str) or not isinstance(structs, Iterable)
+    names: list[Any] = [structs] if is_one else list(structs)
+    if not all(isinstance(name, str) for name in names):
+        raise DataError(Option("structs"), f" takes names of columns, not {describe(structs)}.")
+    return names
+
+
+def _path(feature: str, structs: list[str]) -> list[str]:
+    """Give a feature's column, and then the fields that lead to it if that is a struct."""
+    column = max((one for one in structs if feature.startswith(f"{one}.")), key=len, default=None)
+    return [feature] if column is None else [column, *feature[len(column) + 1 :].split(".")]
 
 
 class _When(NamedTuple):
@@ -111,7 +130,7 @@ def _takes_every_value(split: AnySplit) -> bool:
 class _Phrasebook:
     """Words the parts of one tree. Each phrase is safe to join to others with AND."""
 
-    def __init__(self, program: Program, dialect: str) -> None:
+    def __init__(self, program: Program, dialect: str, structs: list[str]) -> None:
         with needs_extra("sql"):
             from foldtree._export.code.dialects import spelling_for
 
@@ -123,14 +142,14 @@ class _Phrasebook:
             values.setdefault(split.feature, []).extend(map(_in_a_column, values_in(split)))
         seen: dict[object, str] = {}
         for name in values:
-            if (other := seen.setdefault(spelling.identity(name), name)) != name:
+            identity = tuple(map(spelling.identity, _path(name, structs)))
+            if (other := seen.setdefault(identity, name)) != name:
                 raise DataError(
                     f"The features {describe(other)} and {describe(name)} would be one column in"
                     f" {dialect}. Rename one, and train again."
                 )
         # sqlglot is slow beside a join of strings, so each piece goes through it only once.
-        self._column = cache(spelling.column)
-        self._operand = cache(lambda name: spelling.operand(name, values[name]))
+        self._operand = cache(lambda name: spelling.operand(_path(name, structs), values[name]))
         self._category = lru_cache(None, typed=True)(
             lambda one: spelling.categories(_in_a_column(one))
         )
@@ -144,10 +163,10 @@ class _Phrasebook:
 
     def passing(self, condition: Condition) -> str:
         """Word a test that is true for just the rows that meet a condition."""
-        column = self._column(condition.feature)
+        column = self._operand(condition.feature).nullable
         match condition:
             case OneOf():
-                test = self._listed(condition, "=", "IN")
+                test = self._listed(condition, "=", "IN", " OR ")
             case Between():
                 test = " AND ".join(self._bounded(condition, ">", "<=")) or f"{column} IS NOT NULL"
             case IsMissing():
@@ -158,10 +177,10 @@ class _Phrasebook:
 
     def failing(self, condition: Condition) -> str:
         """Word a test that is true for just the other rows. NOT would lose those with a NULL."""
-        column = self._column(condition.feature)
+        column = self._operand(condition.feature).nullable
         match condition:
             case OneOf():
-                tests = [self._listed(condition, "<>", "NOT IN")]
+                tests = [self._listed(condition, "<>", "NOT IN", " AND ")]
             case Between():
                 tests = self._bounded(condition, "<=", ">")
             case IsMissing():
@@ -171,12 +190,14 @@ class _Phrasebook:
         tests += [] if condition.missing else [f"{column} IS NULL"]
         return f"({' OR '.join(tests)})" if len(tests) > 1 else "".join(tests) or "1 = 0"
 
-    def _listed(self, condition: OneOf, is_one: str, is_among: str) -> str:
+    def _listed(self, condition: OneOf, is_one: str, is_among: str, joint: str) -> str:
         texts = [text for value in condition.values for text in self._category(value)]
         operand = self._operand(condition.feature).text
         if len(texts) == 1:
             return f"{operand} {is_one} {texts[0]}"
-        return f"{operand} {is_among} ({', '.join(texts)})"
+        lists = partition_all(min(self._spelling.longest_list, len(texts)), texts)
+        tests = [f"{operand} {is_among} ({', '.join(some)})" for some in lists]
+        return tests[0] if len(tests) == 1 else f"({joint.join(tests)})"
 
     def _bounded(self, condition: Between, to_lower: str, to_upper: str) -> list[str]:
         return [
