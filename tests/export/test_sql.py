@@ -6,7 +6,7 @@ import os
 import random
 import sqlite3
 import sys
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from enum import Enum
 from uuid import UUID
@@ -163,6 +163,43 @@ def test_close_and_extreme_values_stay_apart(database, values, categorical):
     database.check(tree, [{"x": one} for one in [*values, *near, None]], kinds)
 
 
+def split(*branches):
+    return ft.Split("x", [ft.Branch(*one) for one in branches], "none", ft.Counts(), ft.Counts())
+
+
+@pytest.mark.parametrize(
+    ("bound", "step"),
+    [
+        (18, 1),
+        (2**53 + 3, 1),
+        (-(2**63) + 1, 1),
+        (0.5, 2**-53),
+        (Decimal("19.25"), Decimal("0.000001")),
+        (date(2025, 3, 4), timedelta(1)),
+        (datetime(2025, 3, 4, 12), timedelta.resolution),
+        (datetime(2025, 3, 4, 12, tzinfo=UTC), timedelta.resolution),
+        (timedelta(hours=-1), timedelta.resolution),
+    ],
+    ids=str,
+)
+def test_a_cut_just_before_a_value(database, bound, step):
+    low, high = ft.Between("x", below=bound), ft.Between("x", at_least=bound)
+    inner = split((ft.Between("x", at_most=bound), leaf(b=1)), (ft.Between("x", bound), leaf(c=1)))
+    rows = [{"x": one} for one in (bound - step, bound, bound + step, None)]
+    database.check(split((low, leaf(a=1)), (high, inner)), rows)
+    database.check(split((high, inner)), rows)
+
+
+@pytest.mark.parametrize("missing", [False, True])
+@pytest.mark.parametrize("listed", ["a", "ab"])
+def test_any_other_category(database, listed, missing):
+    others = ft.NoneOf("x", tuple(listed), missing)
+    inner = split((ft.OneOf("x", "c"), leaf(c=1)), (ft.NoneOf("x", "c", True), leaf(d=1)))
+    rows = [{"x": one} for one in [*"abcd", None]]
+    for below in (inner, leaf(b=1)):
+        database.check(split((ft.OneOf("x", "a"), leaf(a=1)), (others, below)), rows)
+
+
 def test_floats_at_and_beside_thresholds(database):
     generator = random.Random(0)
     short = [round(generator.uniform(-100, 100), generator.randint(1, 9)) for _ in range(40)]
@@ -198,10 +235,11 @@ def test_hostile_names_and_values_stay_text(database):
 
 
 def test_a_deep_tree_is_flat_and_linear(database):
-    tree = chain(1500)
+    size = 150 if database.dialect == "polars" else 1500  # It plans in quadratic time.
+    tree = chain(size)
     sql = ft.to_sql(tree, dialect=database.dialect)
-    assert sql.count("CASE") == 1 and len(sql) < 1500 * 100
-    database.check(tree, [{"x": one} for one in (None, 0, 1, 700, 701, 1499, 1500)])
+    assert sql.count("CASE") == 1 and len(sql) < size * 100
+    database.check(tree, [{"x": one} for one in (None, 0, 1, 70, 71, size - 1, size)])
 
 
 def test_a_path_through_many_features_is_not_one_long_test(sqlite):
@@ -493,6 +531,15 @@ def test_sqlite_decimals_as_text_or_floats(sqlite, declared, store, categorical)
         ft.to_sql(tree, dialect="sqlite"), {"x": declared}, [[store(one)] for one in values]
     )
     assert found == list("abcd" if categorical else "0123")
+
+
+def test_sqlite_times_in_any_zone(sqlite):
+    last = datetime(2025, 3, 4, 23, 59, 59, 999999, UTC)
+    values = [last + timedelta(microseconds=by) for by in (-1, 0, 1)]
+    zones = [timezone(timedelta(hours=hours)) for hours in (-5, 0, 5.5)]
+    rows = [[str(one.astimezone(zone))] for zone in zones for one in values]
+    sql = ft.to_sql(ft.build(column(values, "abc")), dialect="sqlite")
+    assert sqlite.run(sql, {"x": "TEXT"}, rows) == [*"abc" * 3]
 
 
 def test_sqlite_reports_a_column_that_is_not_there(sqlite):

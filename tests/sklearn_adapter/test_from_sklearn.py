@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings, strategies as st
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -144,6 +145,9 @@ def test_behind_a_one_hot_encoder(options):
     assert {one.feature for one in conditions_in(tree)} == set(X)
     if options.get("handle_unknown"):
         check(model, known.assign(plan=None))
+        check(model, X.assign(town="Lund", shop=X["shop"].replace(7, 8)))
+    else:
+        assert ft.Unseen in set(map(type, ft.predict_many(tree, X.assign(town="Lund"))))
 
 
 def test_a_missing_category_that_training_lacked_joins_the_rare_ones():
@@ -152,8 +156,18 @@ def test_a_missing_category_that_training_lacked_joins_the_rare_ones():
     labels = frame["town"].isin(["Riga", "Cork"])
     model = make_pipeline(encoder, DecisionTreeClassifier()).fit(frame, labels)
     tree = check(model, X[["town"]])
-    assert "town is Cork, Riga or missing → True" in ft.to_text(tree)
-    assert isinstance(ft.predict(tree, {"town": "Lund"}), ft.Unseen)
+    assert [ft.predict(tree, {"town": one}).label for one in ("Lund", None)] == [True, True]
+
+
+def test_a_converted_tree_takes_new_categories_in_sql_too():
+    frame = X[["town", "plan"]]
+    encoder = OneHotEncoder(handle_unknown="ignore")
+    model = make_pipeline(encoder, DecisionTreeClassifier(random_state=0)).fit(frame, Y)
+    new = frame.replace({"Oslo": "Lund", "plus": "gold"})
+    sql = ft.to_sql(from_sklearn(model), dialect="polars", fallback=False)
+    assert pl.from_pandas(new).select(pl.sql_expr(sql)).to_series().to_list() == [
+        *model.predict(new)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -240,8 +254,9 @@ def test_native_categorical_splits(kind, chosen):
     frame = X.astype(types) if chosen == "from_dtype" else X
     model = kind(categorical_features=chosen, random_state=0).fit(frame, Y == "a")
     tree = check(model, frame)
-    assert {one.feature for one in conditions_in(tree) if type(one) is ft.OneOf} >= set(types)
+    assert {one.feature for one in conditions_in(tree) if type(one) is not ft.Between} >= set(types)
     check(model, frame.assign(shop=np.nan))
+    check(model, frame.assign(shop=8, town=X["town"].replace("Oslo", "Lund")))
 
 
 @native

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import sys
 from collections.abc import Mapping
+from copy import copy
 from functools import lru_cache
 from types import MappingProxyType, NoneType
 from typing import Any, Final, TypeAlias, get_args
@@ -63,7 +64,9 @@ def remake_record(cls: Any, original: Any, cells: Mapping[str, object]) -> objec
     state = {
         key: one for key, one in getattr(original, "__dict__", {}).items() if key not in fields
     }
-    state |= {key: getattr(original, key) for key in _PYDANTIC_STATE if hasattr(original, key)}
+    state |= {
+        key: copy(getattr(original, key)) for key in _PYDANTIC_STATE if hasattr(original, key)
+    }
     return with_fields(cls.__new__(cls), state | values)
 
 

@@ -1,7 +1,8 @@
 """scikit-learn's fitted trees as ours."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
+from enum import Enum
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.regions import value_order
@@ -27,12 +28,20 @@ _Table: TypeAlias = NDArray[np.float64]
 """A weight for each node and label."""
 
 
+class _Unknown(Enum):
+    """Stands among the categories for all those that the model never saw, if it takes them."""
+
+    ANY = "any"
+
+
 @frozen(eq=False)
 class _Encoding:
     """A feature of categories. `None` among its categories is the missing value."""
 
     feature: str
     categories: frozenset[Value | None]
+    has_two_gaps: bool = False
+    """Whether `None` and NaN each have a one-hot column."""
 
 
 @frozen
@@ -72,7 +81,8 @@ def from_sklearn(model: object) -> Tree[Row, Hashable]:
     """Convert a fitted `DecisionTreeClassifier`, or a `Pipeline` of one-hot encoding and then one.
 
     The tree asks about the original columns, and answers as the model does. The columns of an array
-    are named x0, x1 and so on. A category that the encoder never saw is `Unseen`.
+    are named x0, x1 and so on. A new category goes where the model sends it, or is `Unseen` if the
+    model would refuse it.
 
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn.preprocessing import OneHotEncoder
@@ -154,6 +164,8 @@ def _questions(fitted: _Estimator, inputs: list[_Input]) -> dict[int, _Threshold
         elif is_numeric and isinstance(column, str):
             questions[at] = _Threshold(column, threshold, bool(node["missing_go_to_left"]))
         elif is_numeric and isinstance(column, _Indicator) and 0 <= threshold < 1:
+            if column.encoding.has_two_gaps and None in column.lit:
+                raise _none_from_nan(column.encoding)
             questions[at] = column
         if at not in questions or not fields <= _NODE_FIELDS:
             raise DataError(
@@ -177,9 +189,8 @@ def _native_codes(
             values = unify(given, f"feature {describe(feature)}", "Convert the column.")[1]
             # NaN is its own code, and `None` is a category like any other.
             codes = [math.nan if one != one else code for code, one in enumerate(given)]
-            coded = list(zip(values, codes, strict=True)) + [(None, math.nan)] * (
-                None not in values
-            )
+            unknown: list[Value | None] = [_Unknown.ANY, *[None] * (None not in values)]
+            coded = [*zip(values, codes, strict=True), *((one, math.nan) for one in unknown)]
             found[at] = _Encoding(feature, frozenset(value for value, _ in coded)), coded
     return found
 
@@ -232,14 +243,20 @@ def _in_64_bits(threshold: float) -> float:
 def _by_indicator(column: _Indicator, left: _Left) -> list[tuple[Condition, _Left]]:
     encoding = column.encoding
     categories = left.get(encoding, encoding.categories)
-    sides: list[tuple[Condition, _Left]] = []
-    for part in (categories - column.lit, categories & column.lit):
-        if not part:
-            raise _none_from_nan(encoding)
-        values = in_order(one for one in part if one is not None)
-        listed = OneOf(encoding.feature, values, None in part)
-        sides.append((listed if values else IsMissing(listed.feature), {**left, encoding: part}))
-    return sides
+    unlit, lit = categories - column.lit, categories & column.lit
+    return [
+        (_among(encoding.feature, part, rest), {**left, encoding: part})
+        for part, rest in ((unlit, lit), (lit, unlit))
+    ]
+
+
+def _among(feature: str, part: Set[Value | None], rest: Set[Value | None]) -> Condition:
+    """Give the condition that tells some categories from the rest of those that reach a node."""
+    if _Unknown.ANY in part:
+        others = in_order(one for one in rest if one is not None)
+        return NoneOf(feature, others, None in part) if others else Between(feature, None, None)
+    values = in_order(one for one in part if one is not None)
+    return OneOf(feature, values, None in part) if values else IsMissing(feature)
 
 
 def _steps_of(step: _Estimator) -> list[_Estimator]:
@@ -293,12 +310,14 @@ def _indicators(encoder: _Estimator, at: int, feature: str) -> list[_Indicator]:
     values = unify([*given, *rare], f"feature {describe(feature)}", "Convert the column.")[1]
     known, pooled = values[: len(given)], set(values[len(given) :])
     groups = [{one} for one in known if one not in pooled] + [pooled] * bool(pooled)
-    if None not in known and encoder.handle_unknown != "error":
-        known.append(None)  # It is one more unknown category: a rare one, or else all zeros.
-        pooled |= set() if encoder.handle_unknown == "ignore" else {None}
+    if encoder.handle_unknown != "error":
+        # An unknown category is a rare one, or else all zeros. A missing value may be one too.
+        unknown = [_Unknown.ANY, *[None] * (None not in known)]
+        known += unknown
+        pooled.update([] if encoder.handle_unknown == "ignore" else unknown)
     if encoder.drop_idx_ is not None and (dropped := encoder.drop_idx_[at]) is not None:
         groups.remove(next(one for one in groups if known[dropped] in one))
-    encoding = _Encoding(feature, frozenset(known))
+    encoding = _Encoding(feature, frozenset(known), known.count(None) > 1)
     return [_Indicator(encoding, frozenset(one)) for one in groups]
 
 

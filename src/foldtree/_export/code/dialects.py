@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
-from decimal import ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import ClassVar, Final, final
 
@@ -12,6 +12,7 @@ from sqlglot import Dialects
 from foldtree._core.errors import DataError, describe, suggest
 from foldtree._core.values import Kind, Value, kind_of
 from foldtree._export.code.spelling import (
+    BEFORE,
     INFINITIES,
     INT64,
     MICROSECOND,
@@ -34,11 +35,14 @@ _NOT_SQL: Final = frozenset({"", "dax", "prql", "solr", "tableau"})
 class _SQLite(WithNoNaN):
     """SQLite has only 64-bit ints, floats and text, and misreads a few floats."""
 
+    _ZONE: Final = "LTRIM(SUBSTR({0}, 20), '.0123456789')"
     _OPERANDS: ClassVar[dict[Kind | None, str]] = {
         "decimal": "CAST({0} AS REAL)",
         "date": "SUBSTR({0}, 1, 10)",  # pandas stores a date with its midnight.
         "datetime": "REPLACE({0}, 'T', ' ')",
-        "aware datetime": "REPLACE(REPLACE(REPLACE({0}, 'T', ' '), 'Z', ''), '+00:00', '')",
+        # DATETIME moves a time to UTC but loses its decimals, so they are cut out and put back.
+        "aware datetime": f"(DATETIME(SUBSTR({{0}}, 1, 19) || {_ZONE})"
+        f" || REPLACE(SUBSTR({{0}}, 20), {_ZONE}, ''))",
     }
 
     def column(self, name: str) -> str:
@@ -60,9 +64,11 @@ class _SQLite(WithNoNaN):
             return f"'{Decimal(value)}'"
         return self._literal(value)
 
-    def _bound(self, value: Value) -> str:
-        first, *others = self.categories(value)
-        return f"MAX({first}, {others[0]})" if others and isinstance(value, Decimal) else first
+    def _bound(self, value: Value, is_before: bool = False) -> str:
+        spellings = self.categories(value)
+        if len(spellings) > 1 and isinstance(value, Decimal):
+            return f"{'MIN' if is_before else 'MAX'}({', '.join(spellings)})"
+        return spellings[-1 if is_before else 0]
 
     def _literal(self, value: Value) -> str:
         match value:
@@ -124,16 +130,17 @@ class _Spark(Spelling):
             column = operand.text
             if operand.is_wide:
                 return _in_two_parts(f"{column} - {column} % 1", f"{column} % 1", sign, bound)
-            operand = operand._replace(
-                text=f"CAST(CEIL({column}, {scale}) AS DECIMAL(38, {scale}))"
-            )
+            rounded = f"{'FLOOR' if sign in BEFORE else 'CEIL'}({column}, {scale})"
+            operand = operand._replace(text=f"CAST({rounded} AS DECIMAL(38, {scale}))")
         return super().compared(operand, sign, bound)
 
     def categories(self, value: Value) -> list[str]:
         return _times_as_text(value) if isinstance(value, time) else super().categories(value)
 
-    def _bound(self, value: Value) -> str:
-        return _times_as_text(value)[0] if isinstance(value, time) else self._literal(value)
+    def _bound(self, value: Value, is_before: bool = False) -> str:
+        return (
+            self.categories(value)[-is_before] if isinstance(value, time) else self._literal(value)
+        )
 
     def _literal(self, value: Value) -> str:
         if kind_of(value) == "datetime":  # A TIMESTAMP would move an hour that the clocks skip.
@@ -198,7 +205,7 @@ class _ClickHouse(Spelling):
             return f"toDecimal256('{in_full(value)}', {scale})"
         return super().result(value)
 
-    def _bound(self, value: Value) -> str:
+    def _bound(self, value: Value, is_before: bool = False) -> str:
         if isinstance(value, datetime) and value.tzinfo is None:
             return _times_as_text(value)[0]
         return self._literal(value)
@@ -248,10 +255,10 @@ class _Polars(Spelling):
     def categories(self, value: Value) -> list[str]:
         return [self._bound(value) if isinstance(value, datetime) else self.result(value)]
 
-    def _bound(self, value: Value) -> str:
+    def _bound(self, value: Value, is_before: bool = False) -> str:
         if isinstance(value, Decimal) and value.is_finite() and precision_of(value) > 38:
-            # No column has more digits than 38, so rounding down to them changes no answer.
-            value = Context(38, ROUND_FLOOR, Emin=-1).plus(value)
+            # No column has more digits than 38, so rounding to them this way changes no answer.
+            value = Context(38, ROUND_CEILING if is_before else ROUND_FLOOR, Emin=-1).plus(value)
         return self._literal(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
     def _literal(self, value: Value) -> str:
@@ -301,9 +308,9 @@ def _times_as_text(value: datetime | time) -> list[str]:
 
 def _in_two_parts(whole: str, fraction: str, sign: str, bound: Decimal) -> str:
     """Compare what is before the point, then what is after it. Each fits in 38 digits."""
-    # No column has more decimals than 38, so rounding down to them changes no answer.
-    floored = math.floor(Fraction(bound) * 10**38)
-    (units, rest), minus = divmod(abs(floored), 10**38), "-" * (floored < 0)
+    # No column has more decimals than 38, so rounding to them this way changes no answer.
+    rounded = (math.ceil if sign in BEFORE else math.floor)(Fraction(bound) * 10**38)
+    (units, rest), minus = divmod(abs(rounded), 10**38), "-" * (rounded < 0)
     after = (
         f"CAST({fraction} AS DECIMAL(38, 38)) {sign} CAST('{minus}0.{rest:038}' AS DECIMAL(38, 38))"
     )

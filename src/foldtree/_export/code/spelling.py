@@ -18,6 +18,8 @@ from foldtree._core.values import Kind, Value, kind_of
 
 _MAX_DIGITS: Final = 1_000
 _NOT_TEXT: Final = re.compile("[\0\ud800-\udfff]")
+BEFORE: Final = ("<", ">=")
+"""The signs that cut just before their threshold. The other two cut just after it."""
 INT64: Final = range(-(2**63), 2**63)
 MICROSECOND: Final = timedelta(microseconds=1)
 INFINITIES: Final = (math.inf, -math.inf)
@@ -94,11 +96,19 @@ class Spelling:
         return Operand(self._OPERANDS.get(kind, "{0}").format(column), column, kind, is_wide)
 
     def compared(self, operand: Operand, sign: str, bound: Value) -> str:
-        """Test whether an operand is `>` or `<=` a threshold."""
+        """Compare an operand with a threshold, by `<`, `<=`, `>` or `>=`."""
+        if (
+            type(bound) is int
+            and abs(bound) > 2**53
+            and sign in BEFORE
+            and operand.kind != "decimal"
+        ):
+            # Out here every float is whole, so the cut is also just after the int before.
+            sign, bound = {"<": "<=", ">=": ">"}[sign], bound - 1
         # Beside floats, or next to minus infinity, a threshold may be an int that no float equals.
         if type(bound) is int and (operand.kind == "float" or bound <= -(2**1023)):
             bound = float_at_most(bound)
-        return f"{operand.text} {sign} {self._bound(bound)}"
+        return f"{operand.text} {sign} {self._bound(bound, sign in BEFORE)}"
 
     def categories(self, value: Value) -> list[str]:
         """List the ways that a category may be stored."""
@@ -110,7 +120,8 @@ class Spelling:
         is_bare = isinstance(value, float) and math.isfinite(value)
         return self._cast(literal, "double") if is_bare else literal
 
-    def _bound(self, value: Value) -> str:
+    def _bound(self, value: Value, is_before: bool = False) -> str:
+        """Spell a threshold. One that can be spelled only roughly must still cut in its place."""
         return self._literal(value)
 
     def _literal(self, value: Value) -> str:

@@ -8,10 +8,19 @@ from typing import Any, Final, NamedTuple, assert_never, final
 from toolz import partition_all
 
 from foldtree._core.answer import OVERRIDDEN
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, takes_missing
+from foldtree._core.conditions import (
+    Between,
+    Condition,
+    IsMissing,
+    NoneOf,
+    OneOf,
+    ends_of,
+    takes_missing,
+)
 from foldtree._core.errors import DataError, Option, describe, needs_extra
 from foldtree._core.labels import labels_of
 from foldtree._core.public import public
+from foldtree._core.regions import named_by
 from foldtree._core.scan import Place
 from foldtree._core.tree import (
     AnySplit,
@@ -23,13 +32,16 @@ from foldtree._core.tree import (
     preorder,
 )
 from foldtree._core.values import Kind, Value, kind_of
-from foldtree._export.code.runnable import Program, held, own_value, values_in
+from foldtree._export.code.runnable import Program, held, own_value
 
 _LONGEST_REPEATED: Final = 8
 """A test that lists more categories is written once, with a `CASE` of its own under it."""
 
 _DEEPEST: Final = 10
 """SQL Server nests no more `CASE`s than this."""
+
+_SIGNS: Final = {(True, True): ">", (True, False): ">=", (False, True): "<=", (False, False): "<"}
+"""The sign by whether the rows lie over a cut, and whether that cut is just after its value."""
 
 
 @public
@@ -107,7 +119,7 @@ def _clauses(part: _When, words: "_Phrasebook", level: int) -> list[_When]:
         is_split = isinstance(below.node, BaseSplit)
         # A leaf that gives the same result as stopping here needs no clause of its own.
         if is_split or words.result(below) != stopped:
-            is_long = isinstance(condition, OneOf) and len(condition.values) > _LONGEST_REPEATED
+            is_long = len(named_by(condition)) > _LONGEST_REPEATED
             is_nested = is_split and is_long and level < _DEEPEST
             then: str | Place = _case(below, words, level + 1) if is_nested else below
             parts.append(_When((*tests, words.passing(condition)), then))
@@ -122,8 +134,8 @@ def _clauses(part: _When, words: "_Phrasebook", level: int) -> list[_When]:
 
 def _takes_every_value(split: AnySplit) -> bool:
     """Say whether the ranges leave no gap: each then ends where one starts, or at an open end."""
-    ranges = [one for one in conditions_of(split) if isinstance(one, Between)]
-    return bool(ranges) and {one.above for one in ranges} == {one.at_most for one in ranges}
+    ranges = [ends_of(one) for one in conditions_of(split) if isinstance(one, Between)]
+    return bool(ranges) and {start for start, _ in ranges} == {end for _, end in ranges}
 
 
 @final
@@ -139,7 +151,8 @@ class _Phrasebook:
         self.program = program
         values: dict[str, list[Value]] = {}
         for split in (node for node in nodes(tree) if isinstance(node, BaseSplit)):
-            values.setdefault(split.feature, []).extend(map(_in_a_column, values_in(split)))
+            named = (value for one in conditions_of(split) for value in named_by(one))
+            values.setdefault(split.feature, []).extend(map(_in_a_column, named))
         seen: dict[object, str] = {}
         for name in values:
             identity = tuple(map(spelling.identity, _path(name, structs)))
@@ -164,47 +177,45 @@ class _Phrasebook:
     def passing(self, condition: Condition) -> str:
         """Word a test that is true for just the rows that meet a condition."""
         column = self._operand(condition.feature).nullable
-        match condition:
-            case OneOf():
-                test = self._listed(condition, "=", "IN", " OR ")
-            case Between():
-                test = " AND ".join(self._bounded(condition, ">", "<=")) or f"{column} IS NOT NULL"
-            case IsMissing():
-                return f"{column} IS NULL"
-            case _:
-                assert_never(condition)  # type: ignore[arg-type]  # `values_in` refuses it.
+        if isinstance(condition, IsMissing):
+            return f"{column} IS NULL"
+        test = " AND ".join(self._comparisons(condition, False)) or f"{column} IS NOT NULL"
         return f"({test} OR {column} IS NULL)" if condition.missing else test
 
     def failing(self, condition: Condition) -> str:
         """Word a test that is true for just the other rows. NOT would lose those with a NULL."""
         column = self._operand(condition.feature).nullable
-        match condition:
-            case OneOf():
-                tests = [self._listed(condition, "<>", "NOT IN", " AND ")]
-            case Between():
-                tests = self._bounded(condition, "<=", ">")
-            case IsMissing():
-                return f"{column} IS NOT NULL"
-            case _:
-                assert_never(condition)  # type: ignore[arg-type]  # `values_in` refuses it.
-        tests += [] if condition.missing else [f"{column} IS NULL"]
+        if isinstance(condition, IsMissing):
+            return f"{column} IS NOT NULL"
+        tests = self._comparisons(condition, True) + [f"{column} IS NULL"] * (not condition.missing)
         return f"({' OR '.join(tests)})" if len(tests) > 1 else "".join(tests) or "1 = 0"
 
-    def _listed(self, condition: OneOf, is_one: str, is_among: str, joint: str) -> str:
-        texts = [text for value in condition.values for text in self._category(value)]
-        operand = self._operand(condition.feature).text
-        if len(texts) == 1:
-            return f"{operand} {is_one} {texts[0]}"
-        lists = partition_all(min(self._spelling.longest_list, len(texts)), texts)
-        tests = [f"{operand} {is_among} ({', '.join(some)})" for some in lists]
-        return tests[0] if len(tests) == 1 else f"({joint.join(tests)})"
+    def _comparisons(self, condition: OneOf | NoneOf | Between, is_negated: bool) -> list[str]:
+        """List the tests that a value must all pass, or else the opposite of each."""
+        operand = self._operand(condition.feature)
+        match condition:
+            case OneOf() | NoneOf():
+                texts = [text for value in condition.values for text in self._category(value)]
+                is_among = isinstance(condition, OneOf) != is_negated
+                return [self._listed(operand.text, texts, is_among)]
+            case Between():
+                return [
+                    self._spelling.compared(
+                        operand, _SIGNS[is_end == is_negated, cut[1]], _in_a_column(cut[0])
+                    )
+                    for is_end, cut in zip((False, True), ends_of(condition), strict=True)
+                    if cut is not None
+                ]
+            case _:
+                assert_never(condition)
 
-    def _bounded(self, condition: Between, to_lower: str, to_upper: str) -> list[str]:
-        return [
-            self._spelling.compared(self._operand(condition.feature), sign, _in_a_column(bound))
-            for sign, bound in ((to_lower, condition.above), (to_upper, condition.at_most))
-            if bound is not None
-        ]
+    def _listed(self, operand: str, texts: list[str], is_among: bool) -> str:
+        sign, word, joint = ("=", "IN", " OR ") if is_among else ("<>", "NOT IN", " AND ")
+        if len(texts) == 1:
+            return f"{operand} {sign} {texts[0]}"
+        lists = partition_all(min(self._spelling.longest_list, len(texts)), texts)
+        tests = [f"{operand} {word} ({', '.join(some)})" for some in lists]
+        return tests[0] if len(tests) == 1 else f"({joint.join(tests)})"
 
 
 def _in_a_column(value: object) -> Value:

@@ -83,8 +83,10 @@ class Trino(Spelling):
     def categories(self, value: Value) -> list[str]:
         return [f"CAST('{value}' AS UUID)" if isinstance(value, UUID) else self.result(value)]
 
-    def _bound(self, value: Value) -> str:
-        return self._literal(value - value % _MILLISECOND if type(value) is timedelta else value)
+    def _bound(self, value: Value, is_before: bool = False) -> str:
+        if isinstance(value, timedelta):
+            value += -value % _MILLISECOND if is_before else -(value % _MILLISECOND)
+        return self._literal(value)
 
     def _literal(self, value: Value) -> str:
         match value:
