@@ -77,6 +77,7 @@ from ._score.cross_validate import (
     cross_validate as cross_validate,
 )
 from ._score.evaluation import Evaluation as Evaluation, evaluate as evaluate
+from ._score.gains import Gain as Gain
 from ._store.files import load as load, save as save
 from ._store.reading import from_json as from_json
 from ._store.writing import to_json as to_json

@@ -179,3 +179,12 @@ def test_a_leaf_with_no_counts_shows_its_label_and_no_share(draw, probability, b
     ]
     drawing = draw(ft.Split("y", branches, "fine"), probability=probability)
     assert re.search(r"(?<!% )late", said(drawing)) and not re.search(r"nan\b| 0%", drawing)
+
+
+@each_drawing
+def test_a_relabelled_probability_tree_names_its_outcome_with_no_option(draw):
+    rows = [{"x": at % 2, "defaulted": at % 10 in (1, 3)} for at in range(1000)]
+    risk = ft.learn(ft.labelled(rows, label="defaulted"), objective="probability")
+    for policy in ({"costs": {(True, False): 5}}, {"recall": {True: 0.9}}):
+        drawing = said(draw(ft.relabel(risk, **policy)))
+        assert all(one in drawing for one in ["defaulted", "20% True", "40% True", "decides True"])

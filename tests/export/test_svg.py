@@ -169,7 +169,7 @@ def test_the_picture_in_the_manual_is_what_its_example_draws():
 @pytest.mark.parametrize("name", ["golf", "long names", "every kind", "12 labels"])
 def test_text_fits_its_card_in_dejavu_where_a_viewer_ignores_its_length(name):
     def right_end(text):
-        font = FontProperties("DejaVu Sans", weight=text.get("font-weight"), size=size)
+        font = FontProperties(family="DejaVu Sans", weight=text.get("font-weight"), size=size)
         return (
             float(text.get("x"))
             + TextToPath().get_text_width_height_descent(text.text, font, False)[0]

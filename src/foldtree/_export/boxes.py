@@ -9,9 +9,9 @@ from attrs import frozen
 from foldtree._core.answer import OVERRIDDEN, Answer, Wording
 from foldtree._core.checks import switch, whole_number
 from foldtree._core.display import counted, show_name, show_value
-from foldtree._core.labels import checked_probability
+from foldtree._core.labels import checked_probability, labels_of
 from foldtree._core.scan import Place, scan
-from foldtree._core.tree import BaseLeaf, Node, checked_node, nodes
+from foldtree._core.tree import BaseLeaf, Node, checked_node, nodes, settings
 
 
 @frozen(eq=False)
@@ -119,7 +119,24 @@ def boxes_of(
     """
     limit = None if max_depth is None else whole_number("max_depth", max_depth, at_least=0)
     label = checked_probability(checked_node(tree), probability)
-    answers = (one.node.answer for one in scan(tree))
-    decides = label is not None and any(one.wording().note for one in answers if not one.overridden)
-    view = View(limit, label, lambda one: one.wording(label), switch("numbers", numbers), decides)
+    stated = settings(tree)
+    is_relabelled = stated.costs is not None or bool(stated.recall)
+    if label is None and is_relabelled and stated.objective == "probability":
+        label = watched_label(tree)
+    notes = (one.answer.wording().note for one in nodes(tree) if not one.answer.overridden)
+    decides = label is not None and (is_relabelled or any(notes))
+    outcome = show_name(stated.label) if decides and stated.label is not None else ""
+    numbers = switch("numbers", numbers)
+    view = View(limit, label, lambda one: one.wording(label), numbers, decides, outcome)
     return [Box(one, view) for one in scan(tree) if limit is None or one.depth <= limit]
+
+
+def watched_label(tree: Node) -> object:
+    """Give the one of two labels that is watched for: that of a recall, or else the rarer.
+
+    A tree of more labels, or of numbers, has none.
+    """
+    if len(labels := labels_of(tree)) != 2:
+        return None
+    recalled = [one for one in labels if one in settings(tree).recall]
+    return min(recalled or labels[::-1], key=tree.answer.share)

@@ -108,6 +108,12 @@ class Assignment:
             self.tree, self.ends.take(np.arange(rows.start, rows.stop, rows.step)), unseen
         )
 
+    def at(self, rows: Ints) -> "Assignment":
+        """Keep the rows at these positions."""
+        places = np.flatnonzero(np.isin(rows, np.fromiter(self.unseen, np.intp))).tolist()
+        unseen = {place: self.unseen[rows.item(place)] for place in places}
+        return Assignment(self.tree, self.ends.take(rows), unseen)
+
 
 def _guesses(tree: Node) -> list[object]:
     return [one.node.answer.guess for one in scan(tree)]

@@ -1,13 +1,12 @@
 """Scoring a tree on samples whose labels are known."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any, Final, Generic, TypeVar, final
+from typing import Any, Final, Generic, TypeVar, cast, final, overload
 
 import numpy as np
-from attrs import field, frozen
-from toolz import groupby
+from attrs import evolve, field, frozen
 
 from foldtree._core.counts import Counts
 from foldtree._core.display import counted, show_name, show_number, show_value, show_weight
@@ -16,20 +15,23 @@ from foldtree._core.samples import Sample
 from foldtree._core.scan import scan
 from foldtree._core.summary import Summary, show_mean
 from foldtree._core.tables import Rows, aligned, html_table
-from foldtree._core.tree import AnyTree, RegressionTree, Tree, checked, checked_regression, nodes
-from foldtree._core.values import in_order
+from foldtree._core.tree import AnyTree, RegressionTree, Tree, checked, checked_regression
+from foldtree._core.values import Value, in_order
 from foldtree._data.columns import Columns, columns_of, dataset_of
 from foldtree._data.labels import weighed
 from foldtree._kernel.dtypes import Floats
 from foldtree._predict.assignment import Assignment, assign
 from foldtree._predict.records import Query
+from foldtree._score.gains import Band, Gain, auc_of, gains_of, ks_of, ranked
+from foldtree._score.groups import rows_by
 from foldtree._targets.observed import (
+    ObservedLabels,
+    ObservedNumbers,
     counts_by_node,
     observed_labels,
-    observed_values,
+    observed_numbers,
     summaries_by,
     weights_by,
-    weights_or_ones,
 )
 
 L_co = TypeVar("L_co", covariant=True)
@@ -70,7 +72,7 @@ class Evaluation(Generic[L_co]):
     _by_node: tuple[tuple[Counts[L_co], Counts[L_co]], ...] = field(
         default=(), eq=False, repr=False, kw_only=True, alias="_by_node"
     )
-    """For each node where samples ended, its training counts and theirs."""
+    """For each node where samples ended, the nearest training counts on its path, and theirs."""
 
     @property
     def total(self) -> float:
@@ -107,20 +109,51 @@ class Evaluation(Generic[L_co]):
     def auc(self) -> float:
         """The chance that a sample with a label gets a higher share of it than one without.
 
-        With more than two labels it is the mean of each against the rest, and with one it is NaN.
+        With more than two labels it is the mean of each against the rest. It is NaN with one label,
+        or if some sample reaches no node with counts.
         """
-        cells: dict[L_co, list[tuple[float, float, float]]] = {}
+        return self._over_labels(auc_of)
+
+    @property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov distance between the shares of samples with a label and without.
+
+        It is averaged over the labels, or NaN, as `auc` is.
+        """
+        return self._over_labels(ks_of)
+
+    @property
+    def gains(self) -> Mapping[L_co, tuple[Gain, ...]]:
+        """For each label, a line for each share of it that the tree gives, from the highest down.
+
+        >>> top = ft.evaluate(ft.build(ft.golf(), max_depth=1), ft.golf()).gains[False][0]
+        >>> top.predicted, top.rows, top.captured
+        (0.6, 5.0, 0.6)
+        """
+        bands = self._bands()
+        return {label: gains_of(bands.get(label, [])) for label in self.labels}
+
+    def _over_labels(self, score: Callable[[Sequence[Band]], float]) -> float:
+        present = [one for one in self._bands().values() if any(band.outcome for band in one)]
+        return fmean(map(score, present)) if len(present) > 1 else math.nan
+
+    def _bands(self) -> dict[L_co, list[Band]]:
+        """Rank the samples by each label's share, visiting only the labels that a node has."""
+        if not self._has_shares():
+            return {}
+        found: dict[L_co, list[Band]] = {label: [] for label in self.labels}
         for trained, actual in self._by_node:
             shares, total = trained.probabilities, actual.total
             for label in {*trained, *actual}:
-                own = actual[label]
-                cells.setdefault(label, []).append((shares[label], own, total - own))
-        totals = dict(zip(self.labels, self._actual(), strict=True))
-        present = [label for label in cells if totals[label]]
-        if len(present) < 2:
-            return math.nan
-        whole = self.total
-        return fmean(_auc(cells[label], totals[label], whole - totals[label]) for label in present)
+                found[label].append(Band(shares[label], total, actual[label]))
+        whole = math.fsum(actual.total for _, actual in self._by_node)
+        for bands in found.values():
+            if (rest := whole - math.fsum(one.rows for one in bands)) > 0:
+                bands.append(Band(0.0, rest, 0.0))
+        return {label: ranked(bands) for label, bands in found.items()}
+
+    def _has_shares(self) -> bool:
+        return bool(self._by_node) and all(trained for trained, _ in self._by_node)
 
     @property
     def brier(self) -> float:
@@ -132,7 +165,7 @@ class Evaluation(Generic[L_co]):
             for squares in [math.fsum(share * share for share in shares.values())]
             for label, weight in actual.items()
         )
-        return self._scaled(math.fsum(errors) / self.total) if self._by_node else math.nan
+        return self._scaled(math.fsum(errors) / self.total) if self._has_shares() else math.nan
 
     def _scaled(self, squared_error: float) -> float:
         return squared_error / 2 if len(self.labels) <= 2 else squared_error
@@ -161,18 +194,6 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-def _auc(cells: Iterable[tuple[float, float, float]], having: float, lacking: float) -> float:
-    """Take each node's share, and its weight with and without the label. A tie counts as half."""
-    by_share = groupby(lambda cell: cell[0], (cell for cell in cells if cell[0]))
-    wrong = above = ranked = 0.0  # Pairs in the wrong order, and the weights of the higher shares.
-    for share in sorted(by_share, reverse=True):
-        own, others = (math.fsum(cell[at] for cell in by_share[share]) for at in (1, 2))
-        wrong += own * (above + others / 2)
-        ranked, above = ranked + own, above + others
-    wrong += (having - ranked) * (above + lacking) / 2  # All other nodes tie, at a share of 0.
-    return min(max(1 - _share(wrong, having * lacking), 0.0), 1.0)
-
-
 @public
 @final
 @frozen
@@ -189,11 +210,20 @@ class RegressionEvaluation:
     """By feature, the samples whose prediction was `Unseen`. They are scored by their fallback."""
     missing: Counts[str]
     """The same for `Missing`."""
+    _bands: tuple[tuple[float, float, float], ...] = field(
+        default=(), eq=False, repr=False, kw_only=True, alias="_bands"
+    )
+    """The fields of a `Band` for each node where samples ended."""
 
     @property
     def total(self) -> float:
         """The weight of all the samples."""
         return self.actual.weight
+
+    @property
+    def gains(self) -> tuple[Gain, ...]:
+        """A line for each value that the tree gives, from the highest down."""
+        return gains_of(ranked(map(Band._make, self._bands)))
 
     @property
     def baseline(self) -> float:
@@ -214,47 +244,99 @@ class RegressionEvaluation:
         return regression_report(self, self.r2, counted(self.total, "row"), html=True)
 
 
+@overload
+def evaluate(
+    tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]], *, by: None = None
+) -> Evaluation[L]: ...
+@overload
+def evaluate(
+    tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]], *, by: str | int
+) -> Mapping[Value | None, Evaluation[L]]: ...
 @public
-def evaluate(tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]]) -> Evaluation[L]:
+def evaluate(
+    tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]], *, by: str | int | None = None
+) -> Evaluation[L] | Mapping[Value | None, Evaluation[L]]:
     """Compare each sample's `best_guess` with its label, counting the sample by its weight.
+
+    `by` names a feature, and gives an evaluation for each of its values.
 
     >>> evaluation = ft.evaluate(ft.build(ft.golf(), max_depth=1), ft.golf())
     >>> round(evaluation.accuracy, 3), evaluation.recall[False], evaluation.confusion
     (0.714, 0.6, ((3.0, 2.0), (2.0, 7.0)))
     """
-    return scored(checked(tree), weighed(columns_of(samples)), warns=True)
+    tree, table = checked(tree), weighed(columns_of(samples))
+    if by is None:
+        return scored(tree, table, warns=True)
+    groups, actual = rows_by(table, by), observed_labels(tree, table)
+    walk = assign(tree, dataset_of(table))
+    return {
+        one: _scores(
+            walk.at(rows), evolve(actual, codes=actual.codes[rows], weights=actual.weights[rows])
+        )
+        for one, rows in groups.items()
+    }
 
 
 def scored(tree: AnyTree, parts: Columns, *, warns: bool) -> Evaluation[Any]:
     """Evaluate on weighed samples. `warns` is for samples that look like the wrong ones."""
     actual = observed_labels(tree, parts, warns=warns)
-    assignment, size = assign(tree, dataset_of(parts), warns=warns), len(actual.labels)
-    found = list(nodes(tree))
-    guesses = assignment.per_row(actual.positions([node.label for node in found]), np.intp)
+    return _scores(assign(tree, dataset_of(parts), warns=warns), actual)
+
+
+def _scores(assignment: Assignment, actual: ObservedLabels) -> Evaluation[Any]:
+    size, labels = len(actual.labels), [node.answer.guess for node in assignment.nodes]
+    guesses = assignment.per_row(actual.positions(labels), np.intp)
     confusion = weights_by(actual.codes * size + guesses, actual.weights, size * size)
     rows = tuple(map(tuple, confusion.reshape(size, size).tolist()))
-    pairs = zip(found, counts_by_node(assignment, actual), strict=True)
-    by_node = tuple((node.counts, counts) for node, counts in pairs if counts)
+    trained: list[Counts[object]] = []
+    for place in scan(assignment.tree):
+        own = cast("AnyTree", place.node).counts  # As `actual` has labels.
+        trained.append(own if own or not place.parent else trained[place.parent.number])
+    pairs = zip(trained, counts_by_node(assignment, actual), strict=True)
+    by_node = tuple(pair for pair in pairs if pair[1])
     return Evaluation(
         actual.labels, rows, *_fallbacks(assignment, actual.weights), _by_node=by_node
     )
 
 
+@overload
+def regression_evaluate(
+    tree: RegressionTree[X], samples: Iterable[Sample[X | Query, object]], *, by: None = None
+) -> RegressionEvaluation: ...
+@overload
+def regression_evaluate(
+    tree: RegressionTree[X], samples: Iterable[Sample[X | Query, object]], *, by: str | int
+) -> Mapping[Value | None, RegressionEvaluation]: ...
 @public
 def regression_evaluate(
-    tree: RegressionTree[X], samples: Iterable[Sample[X | Query, object]]
-) -> RegressionEvaluation:
-    """Compare each sample's `best_guess` with its target, counting the sample by its weight."""
-    return regression_scored(checked_regression(tree), weighed(columns_of(samples)), warns=True)
+    tree: RegressionTree[X],
+    samples: Iterable[Sample[X | Query, object]],
+    *,
+    by: str | int | None = None,
+) -> RegressionEvaluation | Mapping[Value | None, RegressionEvaluation]:
+    """Compare each sample's `best_guess` with its target, counting the sample by its weight.
+
+    `by` names a feature, and gives an evaluation for each of its values.
+    """
+    tree, table = checked_regression(tree), weighed(columns_of(samples))
+    if by is None:
+        return regression_scored(tree, table, warns=True)
+    groups, actual = rows_by(table, by), observed_numbers(tree, table)
+    walk = assign(tree, dataset_of(table))
+    return {one: _errors(walk.at(rows), actual.take(rows)) for one, rows in groups.items()}
 
 
 def regression_scored(
     tree: RegressionTree[Any], parts: Columns, *, warns: bool
 ) -> RegressionEvaluation:
     """Evaluate on weighed samples. `warns` is for samples that look like the wrong ones."""
-    values, weights = observed_values(parts), weights_or_ones(parts)
-    assignment = assign(tree, dataset_of(parts), warns=warns)
-    guesses = assignment.per_row((node.value for node in nodes(tree)), np.float64)
+    actual = observed_numbers(tree, parts)
+    return _errors(assign(tree, dataset_of(parts), warns=warns), actual)
+
+
+def _errors(assignment: Assignment, actual: ObservedNumbers) -> RegressionEvaluation:
+    values, weights = actual.values, actual.weights
+    predicted = np.array([node.answer.guess for node in assignment.nodes], np.float64)
 
     def summary(numbers: Floats) -> Summary:
         is_even = (weights == weights[0]).all()  # Sorted, sums round alike in any order of rows.
@@ -262,9 +344,13 @@ def regression_scored(
         keys = np.zeros(len(numbers), np.intp)
         return summaries_by(keys, numbers.take(order), weights.take(order), 1)[0]
 
-    halves = summary(np.abs(values / 2 - guesses / 2))  # A whole error could overflow.
+    halves = summary(np.abs(values / 2 - predicted.take(assignment.ends) / 2))  # Or overflow.
     rmse, mae = 2 * math.hypot(halves.mean, halves.spread), 2 * halves.mean
-    return RegressionEvaluation(summary(values), rmse, mae, *_fallbacks(assignment, weights))
+    ending = summaries_by(assignment.ends, values, weights, len(predicted))
+    pairs = zip(predicted.tolist(), ending, strict=True)
+    bands = tuple((guess, one.weight, one.weight * one.mean) for guess, one in pairs if one.weight)
+    fallbacks = _fallbacks(assignment, weights)
+    return RegressionEvaluation(summary(values), rmse, mae, *fallbacks, _bands=bands)
 
 
 def _fallbacks(assignment: Assignment, weights: Floats) -> tuple[Counts[str], Counts[str]]:
@@ -301,7 +387,8 @@ def regression_pooled(evaluations: Sequence[RegressionEvaluation]) -> Regression
     shares = [(one.total / actual.weight, one) for one in evaluations]
     rmse = math.hypot(*(math.sqrt(share) * one.rmse for share, one in shares))
     mae = math.fsum(share * one.mae for share, one in shares)
-    return RegressionEvaluation(actual, rmse, mae, *_pooled_fallbacks(evaluations))
+    bands = tuple(band for one in evaluations for band in one._bands)
+    return RegressionEvaluation(actual, rmse, mae, *_pooled_fallbacks(evaluations), _bands=bands)
 
 
 def _pooled_fallbacks(

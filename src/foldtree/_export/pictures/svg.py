@@ -9,7 +9,7 @@ from foldtree._core.display import show_value
 from foldtree._core.labels import labels_of
 from foldtree._core.public import public
 from foldtree._core.tree import Leaf, Node, nodes, subtrees
-from foldtree._export.boxes import Box, View, boxes_of
+from foldtree._export.boxes import Box, View, boxes_of, watched_label
 from foldtree._export.pictures import layout
 from foldtree._export.pictures.layout import (
     BAR,
@@ -60,10 +60,10 @@ def notebook_svg(tree: Node) -> str:
     """Draw as much as fits in a cell. Where a question changes no label, lead with the shares."""
     boxes = boxes_of(tree, depth := _depth_that_fits(tree), None)
     asked = (box.place.node for box in boxes if box.question is not None)
-    if not (labels := labels_of(tree)) or not any(map(_changes_no_label, asked)):
+    if not labels_of(tree) or not any(map(_changes_no_label, asked)):
         return _picture(boxes[0])
-    if len(labels) == 2:  # The rarer label is the one that is watched for.
-        return to_svg(tree, max_depth=depth, probability=min(labels[::-1], key=tree.answer.share))
+    if (label := watched_label(tree)) is not None:
+        return _picture(boxes_of(tree, depth, label)[0])
     return _picture(Box(boxes[0].place, View(depth, None, lambda one: one.wording(one.guess))))
 
 
