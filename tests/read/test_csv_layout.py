@@ -284,6 +284,7 @@ def test_a_line_break_inside_quotes_is_kept(end):
         ("Москва", "cp1251"),
         ("Łódź", "cp1250"),
         ("Wrocław", "cp1250"),
+        ("Kraków Gdańsk Poznań Łódź", "cp1250"),
         ("서울", "cp949"),
         ("東京", "cp932"),
         ("北京", "gbk"),
@@ -296,7 +297,9 @@ def test_another_code_page_is_refused_until_it_is_named(word, encoding):
     assert read(content, encoding=encoding)[0].features == {"x": word}
 
 
-@pytest.mark.parametrize("word", ["Zürich", "£5", "µg/m³", "Þórður", "«Été»", "€€€", "¿Qué?", "à"])
+@pytest.mark.parametrize(
+    "word", ["Zürich", "£5", "£bn", "µg/m³", "Þórður", "«Été»", "€€€", "¿Qué?", "à"]
+)
 def test_cp1252_is_read_and_named_as_a_guess(word):
     content = f"x,y\n{word} k,a\n".encode("cp1252")
     with pytest.warns(ft.FoldtreeWarning, match="encoding='cp1252'"):
@@ -306,3 +309,7 @@ def test_cp1252_is_read_and_named_as_a_guess(word):
 def test_encoding_wins_over_what_the_bytes_suggest():
     assert list(read(CLEAN.encode("utf-16-le"), encoding="utf-16-le")) == SAMPLES
     assert "encoding=" in refusal(read, FORMS["cp1252"], encoding="utf-8")
+
+
+def test_a_page_of_text_in_one_cell_has_no_ditto_marks():
+    assert len(read('x,y\n"Table 1, part 2\nno comma here\n",a\n')) == 1

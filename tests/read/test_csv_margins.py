@@ -33,6 +33,13 @@ def test_a_row_of_sums_is_left_out_at_either_end(word, size):
             assert read(table(written)) == read(table(rows))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_row_of_means_goes_with_the_totals(order):
+    _, n, y = sums = total("Summe", rows := sales(12))
+    with pytest.warns(ft.FoldtreeWarning, match="line 14 .* 1 more"):
+        assert read(table(rows + [sums, ("Mittel", n / 12, y / 12)][::order])) == read(table(rows))
+
+
 def test_totals_with_grouped_digits_a_mean_and_no_label():
     text = "id;sum;rate;y\n1;1.200,50;0,5;a\n2;900,25;0,1;b\n3;40,00;0,3;a\nSumme;2.140,75;0,3;\n"
     with pytest.warns(ft.FoldtreeWarning, match="line 5 .* totals"):
@@ -68,6 +75,7 @@ def test_no_row_of_a_random_table_is_taken_for_totals():
     "notes",
     [
         "Provisional\n",
+        "Source: the census, 2021\n",
         "\nSource: the census\n* estimated\n",
         ",,\nOwn work,,\n",
         "Notes:,,\nAll sums are net,,\n",
@@ -102,3 +110,17 @@ def test_a_second_header_row_is_refused_and_header_settles_it(second, rows):
 def test_header_makes_the_next_row_a_sample_and_may_be_far_down():
     assert len(read("x,y\nOrt,Antwort\n" + "Bern,a\n" * 10, header=1)) == 11
     assert list(read('a "title;\n' * 300 + "x,y\n1,a\n", header=301)) == [ft.Sample({"x": 1}, "a")]
+
+
+@pytest.mark.parametrize(("size", "mean"), [(300, 0), (3000, 5)])
+def test_totals_of_numbers_with_three_decimals_or_both_signs(size, mean):
+    random = Random(0)
+    numbers = [round(random.gauss(mean, 2), 3) for _ in range(size)]
+    text = "k,y\n" + "".join(f"a,{one:.3f}\n" for one in numbers) + f"Alle,{sum(numbers):.3f}\n"
+    with pytest.warns(ft.FoldtreeWarning, match="totals"):
+        assert [one.label for one in read(text)] == numbers
+
+
+def test_a_row_of_units_with_no_label_can_be_skipped():
+    with pytest.warns(ft.FoldtreeWarning, match="Skipped 1 row"):
+        assert len(read("x,z,y\nkg,m,\n1,2,a\n3,5,b\n", skip_unlabelled=True)) == 2

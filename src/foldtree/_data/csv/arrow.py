@@ -4,7 +4,7 @@ This module is imported only once a file is read, since pyarrow is slow to load.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any, Final
 
@@ -28,32 +28,31 @@ _TIME: Final = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+([-+Z][\d:]*)?")
 _FIRST_TIME, _LAST_TIME = np.datetime64("0001-01-01"), np.datetime64("9999-12-31T23:59:59.999999")
 
 
-def cut(text: memoryview, separator: str, width: int) -> tuple[list[Any], dict[int, str]]:
+def cut(
+    text: memoryview, separator: str, width: int, fits: Callable[[int, str], bool]
+) -> tuple[list[Any], dict[int, str]]:
     """Give the columns of the rows that have `width` cells, and the other rows by their position.
 
-    A blank line is a row of empty cells.
+    A blank line is a row of empty cells. There are no columns if `fits` refuses one of the others,
+    given its number of cells and its text.
     """
     names, others = list(map(str, range(width))), dict[int, str]()
 
     def set_aside(row: Any) -> str:
         others[row.number - 1] = row.text
-        return "skip"
+        return "skip" if fits(row.actual_columns, row.text) else "error"
 
-    if not text:
-        return [blank(0)] * width, others
-    table = csv.read_csv(
-        pa.BufferReader(pa.py_buffer(text)),
-        # In one block, a row may be of any length and has its number.
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
-        csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False),
-    )
-    return table.columns, others
+    # In one block, a row may be of any length and has its number.
+    read = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1)
+    parse = csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False)
+    parse.invalid_row_handler = set_aside
+    convert = csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False)
+    try:
+        return csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)), read, parse, convert
+        ).columns, others
+    except pa.ArrowInvalid:
+        return [] if text else [blank(0)] * width, others
 
 
 def _bytes(cells: Any) -> Iterator[bytes]:

@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO, TextIOWrapper
-from itertools import islice
-from typing import Final
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
 from attrs import evolve
@@ -22,6 +22,10 @@ from foldtree._data.csv.options import UNSTATED, ReadingOptions
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.csv.sources import as_text
 from foldtree._data.labels import loosely
+from foldtree._kernel.dtypes import Ints
+
+if TYPE_CHECKING:
+    from foldtree._data.csv.arrow import TextCells
 
 _NEAR_TOP: Final = 10
 _MARK: Final = "\ufeff".encode()
@@ -45,46 +49,59 @@ def sheet_of(
 
     With `keeps_empty`, a row of empty cells is a row too, unless it ends the file unquoted.
     """
-    from foldtree._data.csv import arrow
-
     text, encoding = as_text(content, source, options.encoding, earlier.encoding)
     text, first = _tidied(text), min(options.header, default=1)
     top = list(islice(_lines(text, first), HEAD))
     found = options.separator or _separator(top, expected, earlier.separator or "")
     options = evolve(options.after(earlier), encoding=encoding, separator=found)
     text, separator = _regular(text, found)
+    rows = (
+        row for row in _rows(_lines(text, first), first, separator, source) if is_filled(row[1])
+    )
+    head = [row for row in islice(rows, HEAD) if not _is_rule(row[1], separator)]
+    header = header_in(head, source, options, expected, earlier)
+    cells, lines, short = _body(text, separator, header)
+    # pyarrow gives a blank line as a row of empty cells.
+    numbered = enumerate(text.splitlines(), start=1) if keeps_empty else ()
+    blank = {line for line, one in numbered if not one.strip(b" ")}
+    return laid_out(header, cells, lines, options, earlier, short, blank if keeps_empty else None)
+
+
+def _body(
+    text: bytes, separator: str, header: Header
+) -> "tuple[list[TextCells], Ints, dict[int, list[str]]]":
+    """Give the columns below the header, the line of each row, and the rows that are too short."""
+    from foldtree._data.csv import arrow
 
     def rows(line: int) -> Iterator[NumberedRow]:
-        return _rows(_lines(text, line), line, separator, source)
+        return _rows(_lines(text, line), line, separator, header.source)
 
-    filled = (row for row in rows(first) if is_filled(row[1]) and not _is_rule(row[1], separator))
-    header = header_in(list(islice(filled, HEAD)), source, options, expected, earlier)
     below = (line for line, cells in rows(max(header.end, 1)) if not _is_rule(cells, separator))
     first = next((line for line in below if line > header.end), 0)
     start = sum(len(line.encode()) for line in islice(_lines(text), max(first - 1, 0)))
     body = memoryview(text)[start : _end(text) if first else 0]
-    columns, others = arrow.cut(body, separator, header.usual)
+    columns, others = arrow.cut(body, separator, header.usual, header.fits)
+    if not columns:
+        unfit = (row for row in rows(first) if not header.fits(len(row[1]), separator.join(row[1])))
+        raise header.misfit(*next(unfit, (first, [""])))
     lines = first + np.arange(len(columns[0]) + len(others))
-    spans = b'"' in text and (bool(others) or any(map(arrow.has_line_ends, columns)))
-    if spans or max(map(arrow.longest, columns)) > csv.field_size_limit():
+    may_span = b'"' in text and (bool(others) or any(map(arrow.has_line_ends, columns)))
+    if may_span or max(map(arrow.longest, columns)) > csv.field_size_limit():
         lines = np.fromiter((line for line, _ in rows(first)), np.intp)[: len(lines)]
-    odd = [row for at, one in others.items() for row in _rows([one], lines[at], separator, source)]
-    odd = [row for row in odd if is_filled(row[1])]
-    added = [header.fitted(*row) for row in odd]
-    lines = np.concatenate([np.delete(lines, list(others)), [line for line, _ in odd]]).astype(int)
-    order = lines.argsort(kind="stable") if odd else None
+
+    # The rows of another width are padded, and put back in their places.
+    cut = (_rows([one], lines[at], separator, header.source) for at, one in others.items())
+    odd = {line: row for line, row in chain.from_iterable(cut) if is_filled(row)}
+    short = {line: row for line, row in odd.items() if len(row) < header.named}
+    joined = odd | {line: [separator.join(row)] for line, row in short.items()}
+    added = [row + [""] * (header.width - len(row)) for row in joined.values()]
+    lines = np.concatenate([np.delete(lines, list(others)), np.array(list(odd), np.intp)])
+    order = lines.argsort() if odd else None
     columns += (arrow.blank(len(columns[0])) for _ in range(header.usual, header.width))
-    cells = [arrow.text_cells(more, one, order) for one, *more in zip(columns, *added, strict=True)]
-    lines = lines if order is None else lines[order]
-    short = {line: row for line, row in odd if len(row) < header.named}
-    is_blank = _blank_lines(text, header) if keeps_empty else None
-    return laid_out(header, cells, lines, options, earlier, short, is_blank)
-
-
-def _blank_lines(text: bytes, header: Header) -> set[int]:
-    """Find the lines that have no cells at all, which pyarrow gives as rows of empty ones."""
-    padding = b" \t".replace(b"\t" * (header.usual > 1), b"")
-    return {at for at, line in enumerate(text.splitlines(), 1) if not line.strip(padding)}
+    cells = [
+        arrow.text_cells(more, one, order) for one, *more in zip(columns, *added, strict=False)
+    ]
+    return cells, lines if order is None else lines[order], short
 
 
 def _tidied(text: bytes) -> bytes:
@@ -183,7 +200,7 @@ def _rows(lines: Iterable[str], line: int, separator: str, source: str) -> Itera
 
 def _has_dittos(lines: list[str], row: list[str], separator: str) -> bool:
     """Say whether a quote stands alone as a cell, on lines that are whole rows by themselves."""
-    ends = [line.rstrip("\r\n").split(separator) for line in (lines[0], lines[-1])]
-    are_lone = ['"' in map(str.strip, cells) for cells in ends]
-    are_rows = len(ends[0]) == len(ends[1]) == len(row) > 1
-    return (any(are_lone) and are_rows) or (all(are_lone) and len(ends[0]) == len(ends[1]) > 1)
+    cut = [line.rstrip("\r\n").split(separator) for line in lines if line.strip()]
+    are_lone = ['"' in map(str.strip, cells) for cells in (cut[0], cut[-1])]
+    are_alike = len(set(map(len, cut))) == 1 < len(cut[0])
+    return are_alike and (all(are_lone) or (any(are_lone) and len(cut[0]) == len(row)))

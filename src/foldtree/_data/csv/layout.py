@@ -1,5 +1,6 @@
 """Finding the table among a file's rows: its header, and the rows that are samples."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Final, TypeAlias
@@ -23,6 +24,8 @@ NumberedRow: TypeAlias = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 MAX_COLUMNS: Final = 20_000
+_NOTE: Final = re.compile(r"[*#]|[^\W\d][\w ]*: ")
+_EMPTY: Final = re.compile(r'[\s,;|"\x1f]*')
 HEAD: Final = 200
 """How many rows are looked at to find the separator and the header."""
 
@@ -51,12 +54,11 @@ class Header:
         """How many cells a row needs to reach the last name."""
         return next((at for at in range(len(self.names), 0, -1) if self.names[at - 1]), 0)
 
-    def fitted(self, line: int, cells: list[str]) -> list[str]:
-        """Pad a row to the width of the table. One of a single cell may yet prove to be a note."""
+    def fits(self, count: int, text: str) -> bool:
+        """Say whether a row of so many cells reaches the last name, is empty or may be a note."""
         # A spare separator on one row alone means that its cells have shifted.
-        if len(cells) > 1 and not self.named <= len(cells) <= self.width:
-            raise self.misfit(line, cells)
-        return cells + [""] * (self.width - len(cells))
+        is_note = count < 2 or (count < self.named and _NOTE.match(text))
+        return bool(self.named <= count <= self.width or is_note or _EMPTY.fullmatch(text))
 
     def misfit(self, line: int, cells: list[str]) -> DataError:
         """Word the refusal of a row with too few or too many cells."""
@@ -109,7 +111,9 @@ def header_in(
             line, cells = 0, names
     end = max(given, default=line)
     below = [row for row in head if row[0] > end]
-    usual = _usual_width([row for row in below if len(row[1]) > 1] or below) or len(names)
+    usual = _usual_width(
+        [row for row in below if len(row[1]) > 1 and not _NOTE.match(row[1][0])] or below
+    ) or len(names)
     header = Header(names, [one.strip(PADDING) for one in cells], line, end, usual, place, source)
     if usual < header.named or usual > MAX_COLUMNS + 1:
         error = header.misfit(*next(row for row in below if len(row[1]) == usual))
@@ -128,7 +132,7 @@ def laid_out(
 ) -> Sheet:
     """Make a sheet of the rows below a header, without those that are no samples.
 
-    `short` has the rows that were one cell. Empty rows go, or with `blank_lines` only those do.
+    `short` has the rows that had too few cells. Empty rows go, or with `blank_lines` only those do.
     """
     source, width = header.source, len(header.names)
     for spare in columns[width:]:

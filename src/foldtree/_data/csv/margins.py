@@ -9,6 +9,7 @@ from typing import Final
 import numpy as np
 
 from foldtree._core.errors import DataError, Option, warn
+from foldtree._data.csv.conventions import MARKS
 from foldtree._data.csv.literals import DecimalMark, moment, numeral
 from foldtree._data.csv.sheet import Sheet
 from foldtree._kernel.dtypes import Floats
@@ -19,7 +20,8 @@ _FEW: Final = 3
 """So many numbers must add up to a total whose row has a blank or a word of its own."""
 _SURE: Final = 8
 """So many rows don't repeat themselves, or add up to another, by chance."""
-_MARKS: Final[tuple[DecimalMark, ...]] = (".", ",")
+_LARGE: Final = 2_000
+"""From so many rows on, a total stands out from its neighbours, even among both signs."""
 _TOTAL: Final = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -38,7 +40,7 @@ def check_one_header(sheet: Sheet) -> None:
     """Refuse a first row that is all words found nowhere below, where that can't be chance."""
     if sheet.options.header or not sheet.header_line or not len(sheet.lines):
         return
-    odd = []
+    odd, has_gaps = [], any(one.texts(0, 1) == [""] for one in sheet.columns.values())
     for name in _outer(sheet):
         first, *rest = sheet.columns[name].texts(0, 4 * _NEAR)
         if first in sheet.options.blanks:
@@ -47,7 +49,10 @@ def check_one_header(sheet: Sheet) -> None:
         if not _is_word(first) or first in below:
             return
         repeats = below.total() >= _SURE and min(below.values()) > 1
-        if (below.total() > 1 and not any(map(_is_word, below))) or repeats:
+        is_numeric = below.total() > 1 and not any(map(_is_word, below))
+        if is_numeric and has_gaps:  # A row of units has no label, or is refused later.
+            return
+        if is_numeric or repeats:
             odd.append((name, first))
     if len(odd) > 1:
         raise DataError(
@@ -85,15 +90,26 @@ def notes_in(sheet: Sheet, short: Collection[int]) -> list[int]:
 def without_totals(sheet: Sheet) -> Sheet:
     """Leave out a first or last row that sums its columns, and rows that sum groups of rows."""
     size = len(sheet.lines)
-    for row in (size - 1, 0) if size > 2 else ():
-        if rows := _totals(sheet, row):
-            more = f", and {len(rows) - 1:,} more like it" * (len(rows) > 1)
-            warn(
-                f"Left out {sheet.locate(rows[0])}, which holds totals{more}. If it is a sample,"
-                " move it between two other rows."
-            )
-            return sheet.take(np.delete(np.arange(size), rows))
-    return sheet
+    rows = (_with_means(sheet) or _totals(sheet, size - 1) or _totals(sheet, 0)) if size > 2 else []
+    if not rows:
+        return sheet
+    more = f", and {len(rows) - 1:,} more like it" * (len(rows) > 1)
+    warn(
+        f"Left out {sheet.locate(rows[0])}, which holds totals{more}. If it is a sample, move it"
+        " between two other rows."
+    )
+    return sheet.take(np.delete(np.arange(size), rows))
+
+
+def _with_means(sheet: Sheet) -> list[int]:
+    """Give the last two rows, if one holds totals and the other means."""
+    size = len(sheet.lines) - 2
+    for name in _outer(sheet):
+        one, other = map(_size, sheet.columns[name].texts(size, size + 2))
+        if one and math.isclose(max(one, other), size * min(one, other), rel_tol=0.01):
+            rest = sheet.take([*range(size), size + (other > one)])
+            return [size, size + 1] if _totals(rest, size) else []
+    return []
 
 
 def _totals(sheet: Sheet, row: int) -> list[int]:
@@ -101,19 +117,27 @@ def _totals(sheet: Sheet, row: int) -> list[int]:
     start = max(row - _NEAR, 0)
     near = {name: sheet.columns[name].texts(start, start + _NEAR + 1) for name in _outer(sheet)}
     own = {name: cells.pop(row - start) for name, cells in near.items()}
-    numbers = [name for name, cell in own.items() if _size(cell)]
     new = [name for name, cell in own.items() if _is_word(cell) and cell not in near[name]]
-    excess = max(
-        (_size(own[one]) / max(*map(_size, near[one]), 1e-300) for one in numbers), default=0
-    )
-    is_said = excess > 1 and any(_TOTAL.fullmatch(own[name]) for name in new)
+    marks = {
+        name: MARKS.readings(sheet, [*near[name], cell])
+        for name, cell in own.items()
+        if _size(cell)
+    }
+
+    def exceeds(factor: int) -> bool:
+        return any(
+            _size(own[name], mark) > factor * max(_size(cell, mark) for cell in near[name])
+            for name in marks
+            for mark in marks[name]
+        )
+
+    is_said = any(_TOTAL.fullmatch(own[name]) for name in new) and exceeds(1)
     # Most large files are cleared here, with no need to read a whole column.
-    if len(sheet.lines) > 4 * _NEAR and excess <= 2 and not is_said:
+    if len(sheet.lines) > _LARGE and not is_said and not exceeds(2):
         return []
-    marks = [sheet.options.decimal] if sheet.options.decimal else _MARKS
     terms = []
-    for name in numbers:
-        readings = [_values(sheet, name, mark) for mark in marks]
+    for name in marks:
+        readings = [_values(sheet, name, mark) for mark in marks[name]]
         terms.append(max(_terms(values, row, own[name]) for values in readings))
         if row and not terms[-1] and (groups := max(map(_subtotals, readings), key=len)):
             return groups
@@ -122,8 +146,9 @@ def _totals(sheet: Sheet, row: int) -> list[int]:
     return [row] if is_said or is_likely or max(terms, default=0) >= _SURE else []
 
 
-def _size(cell: str) -> float:
-    return max(abs(float(numeral(cell, mark) or 0)) for mark in _MARKS)
+def _size(cell: str, mark: DecimalMark | None = None) -> float:
+    written = numeral(cell, mark) if mark else numeral(cell, ".") or numeral(cell, ",")
+    return abs(float(written or 0))
 
 
 def _values(sheet: Sheet, name: str, mark: DecimalMark) -> Floats:

@@ -1,5 +1,6 @@
 """The options that say how a file is read."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
@@ -12,12 +13,14 @@ from foldtree._core.errors import DataError, Option, describe
 from foldtree._data.csv.literals import CODE, PLAIN, DecimalMark
 
 MISSING: Final = ("NA", "N/A", "NaN", "null", "?")
+_SURROGATE: Final = re.compile("[\ud800-\udfff]")  # No decoded file holds one.
 
 
 def texts(option: str, given: object) -> tuple[str, ...]:
     """Give an option that lists text as a tuple, or refuse it."""
     listed = _listed(given)
-    if len(strings := tuple(one for one in listed if isinstance(one, str))) < len(listed):
+    strings = tuple(one for one in listed if isinstance(one, str) and not _SURROGATE.search(one))
+    if len(strings) < len(listed):
         raise DataError(Option(option), f" must be a list of strings, not {describe(given)}.")
     return strings
 
@@ -58,7 +61,10 @@ class ReadingOptions:
 
     def __attrs_post_init__(self) -> None:
         if (given := self.separator) is not None and (
-            not isinstance(given, str) or len(given) != 1 or given in '"\r\n\0'
+            not isinstance(given, str)
+            or len(given) != 1
+            or given in '"\r\n\0'
+            or _SURROGATE.match(given)
         ):
             rule = " must be one character, and no quote or line end"
             raise DataError(Option("separator"), f"{rule}, not {describe(given)}.")

@@ -23,9 +23,11 @@ _MARKUP: Final = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|table)[\s>]", re.I
 _CONTROL: Final = re.compile("[\0-\x08\x0e-\x19]")
 _FOREIGN_WORD: Final = re.compile(r"(?<![^\s,;|\"])[^\s,;|\"]{0,40}[^\0-\x7f][^\s,;|\"]{0,40}")
 _GARBLED: Final = re.compile(
-    r"^(?!(.)\1*$)[^a-zA-Z]*[^\0-\x7f]{3}[^a-zA-Z]*$|[¡-¿][¡-¿][À-ÿ]|[£¥¯³¹¼¾][a-zà-ÿ]{2}"
+    r"^(?!(.)\1*$)[^a-zA-Z]*[^\0-\x7f]{3}[^a-zA-Z]*$|[¡-¿][¡-¿][À-ÿ]"
+    r"|[£¥¯][à-ÿ]|[a-ln-zà-ÿA-LN-Z][³¹¿¼¾][a-zà-ÿ]"
 )
 """Words as no Western language has them: all accents, or with a symbol for a letter."""
+_GARBLED_SHARE: Final = 0.1
 
 
 class Readable(Protocol):
@@ -116,7 +118,7 @@ def _own_up(text: str, name: str, encoding: str | None) -> None:
     words = list(dict.fromkeys(_FOREIGN_WORD.findall("\n".join(lines)))) or [""]
     garbled = list(filter(_GARBLED.search, words))
     fault = f"{name} is not UTF-8, and as cp1252 it has {describe((garbled or words)[0])}."
-    if encoding is None or 3 * len(garbled) >= len(words):
+    if encoding is None or len(garbled) >= _GARBLED_SHARE * len(words):
         raise DataError(fault, *_OTHER_ENCODING)
     warn(f"{fault} Pass ", Option("encoding", encoding), " if that is right, or name another.")
 
