@@ -73,7 +73,7 @@ def public_api():
     for name, thing in public_names():
         yield from described(name, thing)
     yield from described("Flow", Flow)
-    for command in ("learn", "predict", "show", "evaluate", "audit", "recount", "diff"):
+    for command in ("learn", "predict", "show", "evaluate", "audit", "recount", "relabel", "diff"):
         arguments = app[command].assemble_argument_collection(
             default_parameter=app.default_parameter
         )

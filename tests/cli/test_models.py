@@ -56,7 +56,11 @@ def test_evaluate_reads_labels_as_the_model_knows_them_and_weighs_rows(run):
 def test_diff(run):
     ft.save(old := ft.build(loans(), max_depth=1), "old.json")
     new = ft.load("model.json")
-    assert run("diff", "old.json", "model.json") == (0, f"{ft.diff(old, new)}\n", "")
+    assert run("diff", "old.json", "model.json") == (
+        0,
+        f"{ft.diff(old, new)}\nSetting max_depth was 1, and is not set.\n",
+        "",
+    )
     counted = run("diff", "old.json", "model.json", "--on", "loans.csv")
     assert counted == (0, f"{ft.diff(old, new, on=loans())}\n", "")
     assert run("diff", "old.json", "old.json") == (0, "The trees decide alike.\n", "")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import attrs
 
+import foldtree as ft
 from foldtree._cli.options import ReadingFlags
 from foldtree._data.csv.known import known_column
-from foldtree._data.csv.options import ReadingOptions
 from foldtree._data.csv.read import samples_in
 
 
@@ -44,6 +44,6 @@ def test_how_a_file_was_read_settles_the_doubts_of_a_later_one():
     later = "x,day,city\n1.234,01/02/2024,Омск\n-999,01/03/2024,Омск\n"
     for encoding in ("cp1251", "utf-8"):
         Path("b.csv").write_bytes(later.encode(encoding))
-        sheet, _ = ReadingFlags().read("b.csv", first, earlier=ReadingOptions(**stored))
+        sheet, _ = ReadingFlags().read("b.csv", first, like=ft.Settings(reading=stored))
         x, day, city = (list(known_column(sheet, name, list(first[name]))) for name in first)
         assert (x, str(day[0]), city[0]) == ([1234, None], "2024-02-01", "Омск")

@@ -72,7 +72,8 @@ def test_each_option_is_the_librarys(flags, options, say):
     done = say(f"{LATE} --objective probability --folds 2 {flags}")
     assert done.err == "" and ft.load("new.json") == (tree := learn(kept))
     score = ft.cross_validate(kept, learn, folds=2, group=options.get("group"))
-    assert done.out == f"{ft.to_text(tree, probability=1)}\n\n{score}\n"
+    score = "There is no score" if "previous" in options else f"{score}\n"
+    assert done.out.startswith(f"{ft.to_text(tree, probability=1)}\n\n{score}")
 
 
 def test_the_share_of_another_label_can_lead(say):
@@ -87,7 +88,8 @@ def test_the_share_of_another_label_can_lead(say):
 def test_regression(flags, say):
     done = say(f"learn t.csv --label price --ignore patient --out new.json {flags}")
     tree = regression.load("new.json")
-    assert done.err == "" and done.out.startswith(ft.to_text(tree)) and "RMSE" in done.out
+    assert done.err == "" and done.out.startswith(ft.to_text(tree))
+    assert ("RMSE" in done.out) != ("--previous" in flags)
     assert regression.evaluate(tree, samples("price")).r2 > 0.9
     assert ("--first" in flags) == (tree.feature == "age")
 

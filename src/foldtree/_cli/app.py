@@ -7,7 +7,7 @@ from typing import Final
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from foldtree._cli.learn import learn
-from foldtree._cli.models import audit, diff, evaluate, recount
+from foldtree._cli.models import audit, diff, evaluate, recount, relabel
 from foldtree._cli.predict import predict
 from foldtree._cli.show import show
 from foldtree._core.errors import describe
@@ -42,6 +42,7 @@ _COMMANDS: Final[list[Callable[..., int | None]]] = [
     evaluate,
     audit,
     recount,
+    relabel,
     diff,
 ]
 for position, command in enumerate(_COMMANDS):

@@ -3,12 +3,13 @@
 # ruff: noqa: T201
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Annotated, Any, Final, Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 from cyclopts import Group, Parameter
+from toolz import dissoc
 
 import foldtree as ft
 from foldtree import regression as reg
@@ -22,13 +23,16 @@ from foldtree._cli.options import (
     Skip,
     Weight,
     check_destination,
+    label_column,
     listed,
     share_of,
+    weight_column,
 )
 from foldtree._cli.terminal import progress_bar
-from foldtree._core.errors import DataError, Option, describe, warn
+from foldtree._core.errors import DataError, Option, describe, suggest, warn
 from foldtree._core.labels import labels_of
-from foldtree._core.tree import Node
+from foldtree._core.settings import NO_SETTINGS, Settings, stated
+from foldtree._core.tree import Node, with_settings
 from foldtree._data.arrays import coded
 from foldtree._data.columns import Column, Columns, dataset_of, under
 from foldtree._data.csv.known import read_like
@@ -61,13 +65,17 @@ class ColumnFlags:
 
 
 _AS_THEY_ARE: Final = ColumnFlags()
+_NO_SCORE: Final = (
+    "There is no score, since the previous model may have seen these rows. For an honest one, run"
+    " evaluate on later rows."
+)
 
 
 def learn(
     data: Data,
     /,
     *,
-    label: Label,
+    label: Label = None,
     out: Out = None,
     regression: bool = False,
     objective: Literal["label", "probability"] | None = None,
@@ -78,11 +86,12 @@ def learn(
     monotone: tuple[str, ...] = (),
     first: str | None = None,
     previous: str | None = None,
+    forget: tuple[str, ...] = (),
     max_leaves: Annotated[int | None, WHOLE] = None,
     max_depth: Annotated[int | None, WHOLE] = None,
-    min_leaf: float = 0,
+    min_leaf: float | None = None,
     folds: Annotated[int, WHOLE] = 5,
-    seed: Annotated[int, WHOLE] = 0,
+    seed: Annotated[int | None, WHOLE] = None,
     skip_unlabelled: Skip = False,
     roles: ColumnFlags = _AS_THEY_ARE,
     reading: ReadingFlags = AS_FOUND,
@@ -94,7 +103,7 @@ def learn(
       foldtree learn loans.csv --label repaid --objective probability --max-leaves 8
       foldtree learn loans.csv --label repaid --first age --monotone income=yes
       foldtree learn sales.xlsx --label price --regression --ignore street,agent
-      gzip -dc loans.csv.gz | foldtree learn - --label repaid --previous model.json
+      gzip -dc loans.csv.gz | foldtree learn - --previous model.json --out model.json
 
     Args:
         regression: Predict a number.
@@ -104,7 +113,8 @@ def learn(
         balanced: Let every label count alike, however rare.
         monotone: COLUMN=LABEL: more never makes that label less likely. For a number, up or down.
         first: The column to ask about first, or COLUMN=THRESHOLD.
-        previous: A model whose questions stay, unless the rows clearly favour others.
+        previous: A model whose settings stay, as do its questions unless the rows clearly differ.
+        forget: Settings of that model to drop, as show --format settings names them.
         max_leaves: The most leaves in the tree.
         max_depth: The most questions on any path.
         min_leaf: The fewest rows in any leaf.
@@ -116,7 +126,9 @@ def learn(
     if balanced and class_weight:
         raise DataError("--balanced and --class-weight both weigh the labels. Keep one.")
     check_destination(out)
-    old = None if previous is None else load_either(previous)
+    old = _forgetting(previous, listed(forget))
+    kept = NO_SETTINGS if old is None else ft.settings(old)
+    label, skips = label_column(label, kept), skip_unlabelled or "skip_unlabelled" in kept.reading
     regression = regression or (old is not None and not labels_of(old))
     for_labels = {
         "objective": objective,
@@ -128,48 +140,64 @@ def learn(
         raise DataError(Option(name), " needs labels. Leave it out for a regression tree.")
     with progress_bar() as show:
         show("Reading", 0)
-        sheet, declared = reading.read(data, [label])
-        table, options = _samples(
-            sheet, declared, label, weight, roles, regression, skip_unlabelled
-        )
+        sheet, declared = reading.read(data, [label], like=kept)
+        weight = weight_column(weight, kept, sheet, is_needed=True)
+        table, options = _samples(sheet, declared, label, weight, roles, kept, regression, skips)
+        directions: dict[str, Any]
         directions = dict(_pair("monotone", one, table, sheet) for one in listed(monotone))
-        options |= {"monotone": directions, "previous": old, "seed": seed}
         options |= {"max_leaves": max_leaves, "max_depth": max_depth, "min_leaf": min_leaf}
         if not regression:
             labels = _values(table.labels)
-            options["objective"] = objective or "label"
+            options["objective"] = objective
             options["class_weight"] = _factors(
                 ["balanced"] if balanced else listed(class_weight), labels
             )
-            options["monotone"] = dict(
-                zip(
-                    directions, read_like([*directions.values()], labels, "--monotone"), strict=True
-                )
-            )
+            ways = read_like([*directions.values()], labels, "--monotone")
+            directions = dict(zip(directions, ways, strict=True))
             if probability is not None:  # A misspelt one is refused before the work starts.
                 counts = ft.Counts(dict.fromkeys(labels, 1))
                 share_of(ft.Leaf(labels[0], counts, counts), probability)
+        # An option that is left out has the previous model's value.
+        options |= {"monotone": directions or None, "previous": old, "seed": seed}
+        options = {name: given for name, given in options.items() if given is not None}
         task: Any = reg if regression else ft  # The two mirror each other by name.
-        kinds = {name: options[name] for name in ("categorical", "ordered")}
+        kinds = {name: options[name] for name in ("categorical", "ordered") if name in options}
         question = None if first is None else _question(first, table, sheet)
 
         def learner(some: _SAMPLES, progress: Callable[[float], None]) -> Node:
-            start = question and task.ask(some, *question, **kinds)
-            tree: Node = task.learn(some, start=start, progress=progress, **options)
+            start = {"start": task.ask(some, *question, **kinds)} if question else {}
+            tree: Node = task.learn(some, progress=progress, **start, **options)
             return tree
 
-        samples = dataset_of(table)
-        tree = learner(samples, lambda share: show("Learning", share / (folds + 1)))
-        score = folds and _score(task, samples, learner, folds, options, show)
+        samples, scored = dataset_of(table), folds if old is None else 0
+        tree = learner(samples, lambda share: show("Learning", share / (scored + 1)))
+        score = scored and _score(task, samples, learner, scored, options, show)
+    read_as = {**table.origin.reading, **({"sheet": reading.sheet} if reading.sheet else {})}
+    origin = evolve(ft.settings(tree), label=table.origin.label, weight=table.origin.weight)
+    tree = with_settings(tree, evolve(origin, reading={**kept.reading, **read_as}))
     # Saved before anything is printed, so that a closed pipe can't cost the model.
     if out is not None:
         ft.save(tree, out)
     lead = share_of(tree, probability)
-    if lead is None and objective == "probability":
+    if lead is None and ft.settings(tree).objective == "probability":
         lead = min(reversed(labels_of(tree)), key=tree.answer.share)
     print(ft.to_text(tree, probability=lead))
-    if score:
-        print(f"\n{score}")
+    if folds and (score or old is not None):
+        print(f"\n{score or _NO_SCORE}")
+
+
+def _forgetting(path: str | None, names: Sequence[str]) -> Node | None:
+    """Load the previous model, less some of its settings."""
+    if path is None:
+        if names:
+            raise DataError("--forget needs --previous. Add it, or leave --forget out.")
+        return None
+    kept = stated(ft.settings(tree := load_either(path)))
+    for name in (one.replace("-", "_") for one in names):
+        if name not in kept:
+            raise DataError(f"The model has no setting {describe(name)}. {suggest(name, kept)}")
+        kept = dissoc(kept, *(("recall", "cutoffs") if name in ("recall", "cutoffs") else [name]))
+    return with_settings(tree, ft.Settings(**kept))
 
 
 def _samples(
@@ -178,36 +206,41 @@ def _samples(
     label: str,
     weight: str | None,
     roles: ColumnFlags,
+    kept: Settings,
     regression: bool,
     skips: bool,
 ) -> tuple[Columns, dict[str, object]]:
     """Read the samples, and give the options of `learn` that say what their features are."""
 
-    def named(option: str, given: Iterable[str]) -> list[str]:
+    def named(option: str, given: Sequence[str], old: Any) -> list[str]:
+        """Give the columns that a flag names, or else those that the previous model did."""
+        present = [one for one in old if matching(one, sheet.columns) or under(one, sheet.columns)]
         return [
             column
-            for name in listed(given, sheet.columns)
+            for name in (listed(given, sheet.columns) if given else present)
             for column in (not matching(name, sheet.columns) and under(name, sheet.columns))
             or [column_named(name, sheet.columns, option=option, source=sheet.source)]
         ]
 
     label, weight = targets_in(sheet, label, weight)
-    group = roles.group and column_named(
-        roles.group, sheet.columns, option="group", source=sheet.source
-    )
+    group = roles.group or kept.group
+    group = group and column_named(group, sheet.columns, option="group", source=sheet.source)
     if group in (label, weight or label):
         raise DataError(
             f"--group names {describe(group)}, which is no feature. Name another column."
         )
-    categorical = named("categorical", roles.categorical)
+    categorical = named("categorical", roles.categorical, kept.categorical)
     kinds = {
-        "ignore": [name for name in named("ignore", roles.ignore) if name != group],
+        "ignore": [name for name in named("ignore", roles.ignore, kept.ignore) if name != group],
         "categorical": [*categorical, *filter(None, [group])],
-        "text": named("text", roles.text),
-        "numbers": named("numbers", roles.numbers) + [label] * regression,
+        "text": named("text", roles.text, kept.reading.get("text", ())),
+        "numbers": named("numbers", roles.numbers, kept.reading.get("numbers", ()))
+        + [label] * regression,
     }
     table = weighed(samples_in(sheet, label, weight, kinds, skips))
     features = table.columns
+    if roles.ignore:  # They are not in the table, so `learn` can't be told of them by name.
+        table = evolve(table, origin=evolve(table.origin, ignore=kinds["ignore"]))
     # Text is a category unasked, and saying so would only keep an id from being noticed.
     categorical += (
         name
@@ -217,18 +250,22 @@ def _samples(
         and not isinstance(next(iter(_values(features[name])), ""), str)
     )
     orders: dict[str, Sequence[str]] = {
-        name: one for name, one in declared.ordered.items() if name in features
+        name: one
+        for name, one in declared.ordered.items()
+        if name in features and name not in kept.ordered
     }
-    for given in roles.ordered:
-        name, order = _pair("ordered", given, table, sheet)
+    for flag in roles.ordered:
+        name, order = _pair("ordered", flag, table, sheet)
         orders[name] = listed([order])
+    given = {one: read_like(orders[one], _values(features[one]), "--ordered") for one in orders}
     return table, {
         "group": group,
-        "categorical": [name for name in categorical if name in features and name not in orders],
-        "ordered": {
-            name: read_like(order, _values(features[name]), "--ordered")
-            for name, order in orders.items()
-        },
+        "ignore": () if roles.ignore else None,
+        "categorical": [one for one in categorical if one in features and one not in orders]
+        or None,
+        "ordered": {name: kept.ordered[name] for name in kept.ordered.keys() & features} | given
+        if given
+        else None,
     }
 
 
@@ -301,5 +338,5 @@ def _score(
         return None
     most = min(folds, len(samples))
     return task.cross_validate(
-        samples, learn_fold, folds=most, seed=options["seed"], group=options["group"]
+        samples, learn_fold, folds=most, seed=options.get("seed", 0), group=options.get("group")
     )

@@ -1,8 +1,10 @@
-"""The commands that set a saved model beside rows: `evaluate`, `audit`, `recount` and `diff`."""
+"""The commands that set a saved model beside rows, to score, audit, edit or compare it."""
 
 # ruff: noqa: T201
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from json import dumps
 from typing import Annotated, Final
 
@@ -22,17 +24,28 @@ from foldtree._cli.options import (
     Weight,
     check_destination,
     functions_for,
+    label_column,
+    listed,
     share_of,
+    weight_column,
 )
 from foldtree._core.display import as_json, show_name
-from foldtree._core.errors import DataError
+from foldtree._core.errors import DataError, describe, suggest
 from foldtree._core.labels import labels_of
+from foldtree._core.settings import settings_changes
 from foldtree._core.tree import Node
 from foldtree._data.annotations import Allowed
 from foldtree._data.columns import Columns, columns_of, dataset_of
-from foldtree._data.csv.known import known_features, known_labels, known_rows, known_values
+from foldtree._data.csv.known import (
+    known_features,
+    known_labels,
+    known_rows,
+    known_values,
+    read_like,
+)
 from foldtree._data.csv.read import labelled_sheet, targets_in, weights_in
 from foldtree._data.csv.values import numbers_in
+from foldtree._data.labels import matching
 from foldtree._store.files import load_either
 
 ALERTED: Final = 3
@@ -44,7 +57,7 @@ def evaluate(
     data: Data,
     /,
     *,
-    label: Label,
+    label: Label = None,
     weight: Weight = None,
     skip_unlabelled: Skip = False,
     json: Json = False,
@@ -84,7 +97,9 @@ def audit(
       foldtree audit model.json last-month.csv --label repaid --json > audit.json
     """
     tree = load_either(model)
-    if label is None and (weight is not None or skip_unlabelled):
+    if ft.settings(tree).weight is not None and weight != "":  # Only samples carry weights.
+        label = label or ft.settings(tree).label
+    if label is None and (weight or skip_unlabelled):
         raise DataError("--weight and --skip-unlabelled need --label. Add it, or leave them out.")
     rows = (
         columns_of(_rows([tree], data, reading)).each_record()
@@ -103,7 +118,7 @@ def recount(
     data: Data,
     /,
     *,
-    label: Label,
+    label: Label = None,
     out: Out = None,
     probability: str | None = None,
     weight: Weight = None,
@@ -122,9 +137,64 @@ def recount(
     """
     check_destination(out)
     lead = share_of(old := load_either(model), probability)
-    samples = _samples(old, data, label, weight, skip_unlabelled, reading)
-    tree = functions_for(old).recount(old, samples)
-    text = ft.to_text(tree, probability=lead)
+    samples = _samples(old, data, label, weight, skip_unlabelled, reading, counts=True)
+    _save_and_print(functions_for(old).recount(old, samples), out, lead)
+
+
+def relabel(
+    model: Model,
+    /,
+    *,
+    cost: tuple[str, ...] = (),
+    recall: tuple[str, ...] = (),
+    on: str | None = None,
+    out: Out = None,
+    label: Label = None,
+    weight: Weight = None,
+    skip_unlabelled: Skip = False,
+    reading: ReadingFlags = AS_FOUND,
+) -> None:
+    """Choose a model's labels by costs or for a recall, and print it. Retraining keeps the policy.
+
+    For example:
+      foldtree relabel model.json --cost no,yes=5 --out model.json
+      foldtree relabel model.json --recall no=0.8 --on last-month.csv --out model.json
+
+    Args:
+        cost: ACTUAL,GUESS=COST: what that mistake costs. One that isn't listed costs 1.
+        recall: LABEL=SHARE: give that label to the riskiest leaves, until they hold so much of it.
+        on: A table of labelled rows on which the recall is measured.
+    """
+    check_destination(out)
+    if bool(cost) == bool(recall) or (cost and on is not None):
+        raise DataError("Give either --cost, or --recall with or without --on.")
+    if not (labels := labels_of(old := load_either(model))):
+        raise DataError(f"{show_name(model)} predicts numbers, so it has no labels to choose.")
+    policy: dict[str, object]
+    if cost:
+        policy = {"costs": dict(_amount("cost", one, "ACTUAL,GUESS=COST", labels) for one in cost)}
+    else:
+        pairs = (_amount("recall", one, "LABEL=SHARE", labels) for one in recall)
+        policy = {"recall": {wanted: share for (wanted,), share in pairs}}
+    if on is not None:
+        policy["on"] = _samples(old, on, label, weight, skip_unlabelled, reading)
+    _save_and_print(functions_for(old).relabel(old, **policy), out, None)
+
+
+def _amount(
+    option: str, given: str, form: str, labels: Sequence[object]
+) -> tuple[tuple[object, ...], float]:
+    """Read some labels, an equals sign and a number, with as many labels as `form` has."""
+    names, _, number = given.rpartition("=")
+    named = listed([names]) if "," in form else (names,)
+    with suppress(ValueError):
+        if names and len(named) == 1 + form.count(","):
+            return tuple(read_like(named, labels, f"--{option}")), float(number)
+    raise DataError(f"--{option} takes {form}, not {describe(given)}.")
+
+
+def _save_and_print(tree: Node, out: str | None, probability: object) -> None:
+    text = ft.to_text(tree, probability=probability)
     if out is not None:
         ft.save(tree, out)
     print(text)
@@ -148,21 +218,36 @@ def diff(
         labels, numbers = map(show_name, (old, new) if labels_of(before) else (new, old))
         raise DataError(f"{numbers} predicts numbers and {labels} labels. Give two of one kind.")
     print(functions_for(before).diff(before, after, on=rows))
+    for change in settings_changes(ft.settings(before), ft.settings(after)):
+        print(change)
 
 
 def _rows(trees: list[Node], data: str, reading: ReadingFlags) -> ft.Dataset[ft.Row, None]:
-    sheet, _ = reading.read(data, known := known_values(trees))
+    sheet, _ = reading.read(data, known := known_values(trees), like=ft.settings(trees[-1]))
     sheet.check_has_rows()
     return known_rows(sheet, known)
 
 
 def _samples(
-    tree: Node, data: str, label: str, weight: str | None, skips: bool, reading: ReadingFlags
+    tree: Node,
+    data: str,
+    label: str | None,
+    weight: str | None,
+    skips: bool,
+    reading: ReadingFlags,
+    *,
+    counts: bool = False,
 ) -> ft.Dataset[ft.Row, object]:
-    """Read labelled rows in the kinds and spellings that a tree knows."""
-    known = known_values([tree])
-    sheet, _ = reading.read(data, [label, *known])
-    label, weight = targets_in(sheet, label, weight)
+    """Read labelled rows in the kinds and spellings that a tree knows, maybe for its `counts`."""
+    known, label = known_values([tree]), label_column(label, kept := ft.settings(tree))
+    sheet, _ = reading.read(data, [label, *known], like=kept)
+    label, weight = targets_in(sheet, label, weight_column(weight, kept, sheet, is_needed=counts))
+    skips = skips or "skip_unlabelled" in kept.reading
+    for name in (name for name in known if counts and not matching(name, sheet.columns)):
+        raise DataError(
+            f"The model asks about {describe(name)}, which {sheet.source} lacks. If the column was"
+            f" renamed, give it that name again. {suggest(name, sheet.columns)}"
+        )
     classes = labels_of(tree)
     sheet = labelled_sheet(sheet, label, Allowed(choices=classes), skips)
     features = known_features(sheet, known)

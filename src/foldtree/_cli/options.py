@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
-from typing import Annotated, Any, Final, TypeAlias
+from typing import Annotated, Any, Final, TypeAlias, cast
 
 from attrs import frozen
 from cyclopts import Group, Parameter, Token
@@ -15,13 +15,15 @@ from foldtree import regression
 from foldtree._core.display import show_name
 from foldtree._core.errors import DataError, describe
 from foldtree._core.labels import checked_probability, labels_of
+from foldtree._core.settings import NO_SETTINGS, Settings
 from foldtree._core.tree import Node
 from foldtree._data.csv.delimited import sheet_of
 from foldtree._data.csv.known import read_like
 from foldtree._data.csv.literals import DecimalMark
-from foldtree._data.csv.options import UNSTATED, ReadingOptions
+from foldtree._data.csv.options import ReadingOptions, earlier_options
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.csv.sources import content_of
+from foldtree._data.labels import matching
 from foldtree._data.parquet import PARQUET, Declared, parquet_sheet
 from foldtree._data.workbooks import WORKBOOKS, workbook_sheet
 from foldtree._store.files import holds_only_a_model
@@ -43,7 +45,9 @@ Data: TypeAlias = Annotated[
     str, Parameter(help="A CSV file, Parquet file or folder, workbook, or - for standard input.")
 ]
 Model: TypeAlias = Annotated[str, Parameter(help="A model file, as learn --out writes.")]
-Label: TypeAlias = Annotated[str, Parameter(help="The column that holds what is predicted.")]
+Label: TypeAlias = Annotated[
+    str | None, Parameter(help="The column that holds what is predicted, if no model names it.")
+]
 Weight: TypeAlias = Annotated[
     str | None, Parameter(help="A column that says how many rows each line stands for.")
 ]
@@ -83,13 +87,14 @@ class ReadingFlags:
         data: str,
         expected: Collection[str],
         *,
-        earlier: ReadingOptions = UNSTATED,
+        like: Settings = NO_SETTINGS,
         keeps_empty: bool = False,
     ) -> tuple[Sheet, Declared]:
         """Read a path or `-`. The header is the row with the `expected` names.
 
-        `earlier` is how a file like it was read. That settles what the flags and cells leave open.
+        `like` says how a tree's own file was read, which settles what flags and cells leave open.
         """
+        earlier = earlier_options(like.reading)
         if not all(map(str.isdecimal, lines := listed(self.header))):
             raise DataError(f"--header takes numbers of lines, not {describe(','.join(lines))}.")
         options = ReadingOptions(
@@ -110,7 +115,10 @@ class ReadingFlags:
         else:
             content, name = content_of(sys.stdin.buffer if data == "-" else data)
         if isinstance(content, bytes) and content.startswith(WORKBOOKS):
-            cut: Callable[..., Sheet] = partial(workbook_sheet, content, name, self.sheet)
+            sheet = self.sheet or cast(
+                "str | None", like.reading.get("sheet")
+            )  # As learn wrote it.
+            cut: Callable[..., Sheet] = partial(workbook_sheet, content, name, sheet)
         elif self.sheet is not None:
             raise DataError(f"--sheet is only for a workbook, and {name} is none. Leave it out.")
         elif isinstance(content, str) or (content.startswith(PARQUET) and b"\0" in content):
@@ -165,3 +173,26 @@ def check_destination(out: str | None) -> None:
 def functions_for(tree: Node) -> Any:
     """Give the module whose functions take a tree. The two mirror each other by name."""
     return foldtree if labels_of(tree) else regression
+
+
+def label_column(given: str | None, kept: Settings) -> str:
+    """Give the column that `--label` names, or else the one that a model was trained on."""
+    if (name := kept.label if given is None else given) is None:
+        raise DataError(
+            "Name the column to predict with --label COLUMN. See foldtree learn --help."
+        )
+    return name
+
+
+def weight_column(
+    given: str | None, kept: Settings, sheet: Sheet, *, is_needed: bool
+) -> str | None:
+    """Do the same for `--weight`. Where counts depend on it, the model's column must be there."""
+    if given is not None or kept.weight is None or matching(kept.weight, sheet.columns):
+        return (kept.weight if given is None else given) or None
+    if is_needed:
+        raise DataError(
+            f"The model's rows were weighed by the column {describe(kept.weight)}, which"
+            f" {sheet.source} lacks. Pass --weight COLUMN, or --weight '' if each line is one row."
+        )
+    return None

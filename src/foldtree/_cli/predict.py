@@ -41,7 +41,9 @@ def predict(
         leaf: Add the number of each row's leaf, as show --format rules --leaf counts them.
     """
     label = share_of(tree := load_either(model), probability)
-    sheet, _ = reading.read(data, known := known_values([tree]), keeps_empty=True)
+    sheet, _ = reading.read(
+        data, known := known_values([tree]), like=ft.settings(tree), keeps_empty=True
+    )
     rows = known_rows(sheet, known)
     if len(sheet.columns) == 1 and len(rows) and sheet.lines[-1] - sheet.lines[0] >= len(rows):
         warn(f'Blank lines of {sheet.source} get no answer. Write a row with no value as "".')

@@ -10,7 +10,7 @@ from foldtree._core.tree import Node
 from foldtree._inspect.rules import sentence
 from foldtree._store.files import load_either
 
-Format: TypeAlias = Literal["text", "rules", "svg", "dot", "mermaid", "sql", "python"]
+Format: TypeAlias = Literal["text", "rules", "settings", "svg", "dot", "mermaid", "sql", "python"]
 
 _FORMATS_OF: Final = {
     "max_depth": ("text", "svg", "dot", "mermaid"),
@@ -29,7 +29,7 @@ def show(
     max_depth: Annotated[int | None, WHOLE] = None,
     dialect: str | None = None,
 ) -> None:
-    """Print a model as text, rules, a drawing or code.
+    """Print a model as text, rules, a drawing or code, or print its settings.
 
     For example:
       foldtree show model.json --probability no
@@ -59,6 +59,8 @@ def show(
         case "rules":
             numbered = enumerate(_rules(tree, label))
             text = "\n".join(f"{at}: " * leaf + rule for at, rule in numbered)
+        case "settings":
+            text = str(ft.settings(tree))
         case "sql":
             if dialect is None:
                 raise DataError(

@@ -191,6 +191,8 @@ def settings_changes(old: Settings, new: Settings) -> Sequence[str]:
     """Give a sentence for each setting that differs."""
     before, after = worded_settings(old), worded_settings(new)
     names = (one.name for one in fields(Settings) if before.get(one.name) != after.get(one.name))
+    # A tree with no other setting leaves its label's name out, which is no change.
+    names = (name for name in names if name != "label" or (old.label and new.label))
     return [
         f"Setting {name} was {before.get(name, 'not set')}, and is {after.get(name, 'not set')}."
         for name in names

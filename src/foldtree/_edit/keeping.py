@@ -43,7 +43,8 @@ def with_stated(tree: N, options: Settings, origin: Settings) -> N:
             }
     own = Settings(**given)
     # With no more than the label's name to keep, a file stays in the format's first version.
-    return with_settings(tree, own if stated(own).keys() - {"label"} else NO_SETTINGS)
+    is_bare = options.label is None and stated(own).keys() <= {"label"}
+    return with_settings(tree, NO_SETTINGS if is_bare else own)
 
 
 def with_rules_of(original: Node, edited: N, way_on: str = _WAY_ON) -> N:

@@ -24,7 +24,7 @@ _TYPES: Final[Mapping[str, Any]] = {
     **dict.fromkeys(("max_leaves", "max_depth", "seed"), int),
     **dict.fromkeys(("min_leaf", "min_gain"), float),
     **dict.fromkeys(("categorical", "ignore"), list[str]),
-    "reading": dict[str, str | int | bool | tuple[str, ...]],
+    "reading": dict[str, str | bool | tuple[str | int, ...]],
     "ordered": dict[str, Labels],
     "monotone": dict[str, str],
     "class_weight": Literal["balanced"] | dict[str, Weight],
@@ -109,6 +109,11 @@ def _restored(
             )
         case "class_weight" | "recall" | "cutoffs" if isinstance(value, dict):
             return {label(key): number for key, number in value.items()}
+        case "reading":
+            from foldtree._data.csv.options import earlier_options  # Few trees need the reader.
+
+            earlier_options(value)
+            return value
         case "monotone":
             return {feature: label(way) for feature, way in value.items()}
         case "ordered":

@@ -1,12 +1,12 @@
 """The options that say how a file is read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
-from typing import Final
+from typing import Any, Final
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field, fields, frozen
 
 from foldtree._core.checks import one_of, switch
 from foldtree._core.errors import DataError, Option, describe
@@ -85,6 +85,13 @@ class ReadingOptions:
         missing = earlier.missing if inherits else self.missing
         return evolve(self, missing=missing, merge_case=self.merge_case and earlier.merge_case)
 
+    def unusual(self) -> dict[str, object]:
+        """Give the options that differ from those of a plain file, for a tree's settings."""
+        usual: dict[str, object] = {"encoding": "utf_8", "separator": ",", "missing": MISSING}
+        usual |= {"decimal": "."} if self.separator in (None, ",") else {}
+        given = ((one, getattr(self, one.name)) for one in fields(ReadingOptions))
+        return {one.name: to for one, to in given if to not in (one.default, usual.get(one.name))}
+
     @property
     def markers(self) -> tuple[str, ...]:
         """The cells that mean no value."""
@@ -106,3 +113,9 @@ class ReadingOptions:
 
 
 UNSTATED: Final = ReadingOptions()
+
+
+def earlier_options(reading: Mapping[str, Any]) -> ReadingOptions:
+    """Read back what `unusual` gave, among a tree's other settings for reading."""
+    names = (one.name for one in fields(ReadingOptions))
+    return ReadingOptions(**{name: reading[name] for name in names if name in reading})

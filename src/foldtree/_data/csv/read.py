@@ -12,6 +12,7 @@ from foldtree._core.checks import switch
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
 from foldtree._core.samples import Row
+from foldtree._core.settings import Settings
 from foldtree._core.values import name_of
 from foldtree._data.annotations import ANYTHING, Allowed, allowed_by, record_class
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
@@ -181,6 +182,10 @@ def samples_in(
 
     columns = {name: read(name, allowed) for name, allowed in features.items()}
     table = Columns(columns, read(label, label_allowed), weights_in(sheet, weight))
+    typed = {"text": named["text"], "numbers": named["numbers"] - {label}}
+    own = {option: tuple(sorted(names)) for option, names in typed.items() if names}
+    reading = sheet.reading().unusual() | own | ({"skip_unlabelled": True} if skips else {})
+    table = evolve(table, origin=Settings(label=label, weight=weight, reading=reading))
     return narrowed(table, record, label_type, source, sheet.locate)
 
 
