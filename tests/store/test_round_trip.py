@@ -161,14 +161,7 @@ def test_a_tree_that_would_not_load_is_not_written(tree, message):
         ft.to_json(tree)
 
 
-@pytest.mark.parametrize("is_on", [True, False])
-def test_the_garbage_collector_is_left_as_it_was(is_on):
-    text = ft.to_json(chain(1))
-    (gc.enable if is_on else gc.disable)()
-    try:
-        ft.from_json(text)
-        with pytest.raises(ft.ModelError):
-            ft.from_json(text.replace('"branches": 2', '"branches": 3'))
-        assert gc.isenabled() is is_on
-    finally:
-        gc.enable()
+def test_the_garbage_collector_is_never_switched_off(monkeypatch):
+    monkeypatch.setattr(gc, "disable", lambda: pytest.fail("Other threads would see that."))
+    tree = ft.build(ft.random_samples(size=500), engine="columns")
+    assert ft.from_json(ft.to_json(tree)) == tree

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from attrs import frozen
+from attrs import define
+from attrs.setters import NO_OP
 from toolz import groupby
 
 from foldtree._core.answer import Answer
@@ -26,9 +27,9 @@ from foldtree._core.tree import (
 N = TypeVar("N", bound=Node)
 
 
-@frozen(eq=False, repr=False)
+@define(eq=False, repr=False, on_setattr=NO_OP)
 class Place:
-    """A node, and where it stands in its tree."""
+    """A node, and where it stands in its tree. It is never changed, but freezing is slow."""
 
     node: Node
     number: int
@@ -39,12 +40,9 @@ class Place:
     parent: Place | None
     condition: Condition | None
     """That of the branch which leads here."""
-    below: Sequence[Place]
-
-    @property
-    def feature(self) -> str | None:
-        """What is asked here, or `None` at a leaf."""
-        return self.node.feature if isinstance(self.node, BaseSplit) else None
+    feature: str | None = None
+    """What is asked here, or `None` at a leaf."""
+    below: Sequence[Place] = ()
 
     @property
     def question(self) -> Question:
@@ -80,11 +78,12 @@ def _scan(tree: Node) -> Sequence[Place]:
     leaf = 0
     while stack:
         node, parent, condition, siblings = stack.pop()
-        below: list[Place] = []
         depth = parent.depth + 1 if parent else 0
-        places.append(place := Place(node, len(places), leaf, depth, parent, condition, below))
+        places.append(place := Place(node, len(places), leaf, depth, parent, condition))
         siblings.append(place)
         if isinstance(node, BaseSplit):
+            below: list[Place] = []
+            place.feature, place.below = node.feature, below
             stack += [(one.tree, place, one.condition, below) for one in node.branches[::-1]]
         else:
             leaf += 1

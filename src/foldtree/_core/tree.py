@@ -26,8 +26,8 @@ from typing import (
 from attrs import Factory, evolve, field, fields, frozen
 
 from foldtree._core.answer import Answer
+from foldtree._core.bulk import in_bulk
 from foldtree._core.checks import check_callable
-from foldtree._core.collector import in_bulk
 from foldtree._core.conditions import Condition, Question
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe

@@ -25,8 +25,8 @@ from foldtree._data.columns import Column, Columns, take
 from foldtree._data.constructors import Path, builds, is_passive, make_record, remake_record
 from foldtree._data.fillings import (
     Filling,
-    columns_allowed as columns_allowed,
-    fillings as fillings,
+    columns_allowed,
+    fillings,
 )
 from foldtree._data.records import field_names, flattened, lacks, nested, parents_of, transposed
 from foldtree._kernel.dtypes import Array

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
-# cython: cdivision=True
+# cython: cdivision=True, freethreading_compatible=True
 """The kernel in C. `plain.py` says what each function does, and is its oracle."""
 
 import numpy as np

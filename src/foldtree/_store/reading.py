@@ -8,7 +8,6 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Final, Generic, Never, TypeVar, cast, final, overload
 
-from foldtree._core.collector import collector_paused
 from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf, between, ends_of
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.errors import ModelError, describe, warn
@@ -130,8 +129,7 @@ def tree_in(text: str | bytes, name: str, record: object, label_type: object) ->
         else _MeanReader(document, document.nodes, wanted)
     )
     try:
-        with collector_paused():
-            tree = with_settings(reader.tree(), reader.settings())
+        tree = with_settings(reader.tree(), reader.settings())
     except Misfit as misfit:
         raise ModelError(
             f"{name} does not fit the types given: {misfit}. Give the types that the tree was"

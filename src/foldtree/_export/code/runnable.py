@@ -5,19 +5,19 @@ every other record has been answered, so that it needs no nesting. Any other bra
 of the split's nodes, so a tree of n nodes nests at most log2(n) deep.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from datetime import time, timedelta
 from enum import Enum
 from typing import cast, final
 from uuid import UUID
 
 from foldtree._core.checks import switch
-from foldtree._core.conditions import Condition, NoneOf
+from foldtree._core.conditions import Condition
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.labels import checked_probability
-from foldtree._core.regions import flaw_in, named_by
+from foldtree._core.regions import flaw_in
 from foldtree._core.scan import Place, scan
-from foldtree._core.tree import AnySplit, Node, conditions_of
+from foldtree._core.tree import Node
 from foldtree._core.values import Value, kind_of, plain
 
 
@@ -62,16 +62,6 @@ class Program:
         """Give a split's branches, and the position of the largest, or of the last of several."""
         largest = max((self.sizes[one.number], at) for at, one in enumerate(split.below))[1]
         return list(zip(split.question, split.below, strict=True)), largest
-
-
-def values_in(split: AnySplit) -> Iterator[Value]:
-    """Yield the categories and the thresholds of a split's branches."""
-    for one in conditions_of(split):
-        if isinstance(one, NoneOf) or any(
-            getattr(one, name, None) is not None for name in ("at_least", "below")
-        ):
-            raise DataError(f"Can't write {describe(str(one))} as SQL. Use to_python.")
-    return (value for condition in conditions_of(split) for value in named_by(condition))
 
 
 def own_value(member: Enum) -> Value | None:

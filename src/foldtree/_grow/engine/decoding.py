@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 from toolz import groupby
 
-from foldtree._core.collector import in_bulk
+from foldtree._core.bulk import in_bulk
 from foldtree._core.conditions import Between, Condition, Question
 from foldtree._core.tree import leaf_of
 from foldtree._core.values import Bound, Value

@@ -9,7 +9,6 @@ from typing import Any, Final
 import numpy as np
 from attrs import evolve, field, frozen
 
-from foldtree._core.collector import collector_paused
 from foldtree._core.conditions import Question
 from foldtree._core.tree import splits_of
 from foldtree._data.encoding import Encoded, Feature
@@ -203,7 +202,6 @@ class Grown(Skeleton):
         pairs = zip(nodes.tolist(), self.origins.take(nodes).tolist(), strict=True)
         return {at: worded[origin] for at, origin in pairs if origin in worded}
 
-    @collector_paused()
     def nodes(
         self, features: Sequence[Feature], target: Target[Any], start: Start | None = None
     ) -> list[Any]:
