@@ -18,16 +18,13 @@ from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import distinct, starts_of
 from foldtree._kernel.sums import exact_parts, sums_by
-from foldtree._learn.losses import Loss
+from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss
+from foldtree._learn.sizing import EVIDENCE, SEARCH_DEPTH, SEARCH_WIDTH
+from foldtree._learn.teacher import SAMPLE_ROWS
 
 _FEW_VALUES: Final = 4
 """A feature with up to this many values makes a group of each. Any other makes two halves."""
 
-_LEVELS: Final = 4
-_ROUNDS: Final = 4
-_FEWEST_ROWS: Final = 40
-_MOST_ROWS: Final = 2_000
-_MOST_NODES: Final = 8
 _MOST_GROUPS: Final = 1_200
 """A wider table is crossed on its first features alone, and so at a cost that stops growing."""
 
@@ -39,10 +36,10 @@ def with_interactions(
     data: Encoded, loss: Loss, rules: SplitRules, rows: Ints, start: Start | None
 ) -> Start | None:
     """Give a top for the tree that asks what greedy growth would miss. `rows` are shuffled."""
-    if len(data.features) < 2 or len(rows) < _FEWEST_ROWS:
+    if len(data.features) < 2 or len(rows) < FEWEST_FOR_FOLDS:
         return start
-    for _ in range(_ROUNDS):
-        depth = _LEVELS + 1 + (0 if start is None else len(start.levels) - 1)
+    for _ in range(SEARCH_DEPTH):
+        depth = SEARCH_DEPTH + 1 + (0 if start is None else len(start.levels) - 1)
         depth = depth if rules.max_depth is None else min(depth, rules.max_depth)
         greedy = grow(data, loss.outcomes, evolve(rules, max_depth=depth), start=start)
         if (better := _improved(greedy, data, loss, rules, rows, start, depth)) is None:
@@ -64,11 +61,11 @@ def _improved(
     depths, is_given = greedy.depths, greedy.is_given(start)
     sizes = greedy.summed_up(sums_by(ends, len(greedy), None)[:, 0])
     sizes[is_given | (depths > depth - 2) | ~top.allowed.any(axis=1)] = 0
-    count = min(_MOST_NODES, 1 + _MOST_GROUPS**2 // (2 * len(data.features)) ** 2)
+    count = min(SEARCH_WIDTH, 1 + _MOST_GROUPS**2 // (2 * len(data.features)) ** 2)
     largest = np.sort((-sizes).argsort(kind="stable")[:count])
-    for node in largest.compress(sizes.take(largest) >= _FEWEST_ROWS).tolist():
+    for node in largest.compress(sizes.take(largest) >= FEWEST_FOR_FOLDS).tolist():
         places = np.flatnonzero(greedy.lifted(depths[node]).take(ends) == node)
-        some, own = places[:_MOST_ROWS], rows.take(places)
+        some, own = places[:SAMPLE_ROWS], rows.take(places)
         leaves = greedy.lifted(depths[node] + 2).take(ends.take(some))
         if (pair := _hidden_pair(data, loss, rows.take(some), leaves)) is None:
             continue
@@ -85,7 +82,7 @@ def _hidden_pair(data: Encoded, loss: Loss, rows: Ints, leaves: Ints) -> tuple[i
     variance = float((weights**2) @ (signals[:, 0] ** 2)) / len(rows) if signals.size else 0
     groups = _groups(data.codes[: _MOST_GROUPS // 2].take(rows, axis=1))
     starts = starts_of(groups.max(axis=1) + 1)
-    if not variance or len(starts := starts[starts <= _MOST_GROUPS]) < 3:
+    if not variance or len(starts := starts[starts <= _MOST_GROUPS]) <= 2:
         return None
     members = np.zeros((len(rows), starts[-1]))
     members[np.arange(len(rows)), groups[: len(starts) - 1] + starts[:-1, np.newaxis]] = 1
@@ -96,11 +93,14 @@ def _hidden_pair(data: Encoded, loss: Loss, rows: Ints, leaves: Ints) -> tuple[i
 
     told = by_pair(sum(one * one for one in sums) / (sizes + (sizes == 0))) / variance
     # Luck is bounded as by Laurent and Massart (2000), for one chance in 1,000 over all pairs.
-    freedom, odds = (by_pair((sizes > 0) * 1.0) - 1) * len(sums), math.log(500 * told.size)
+    freedom, odds = (
+        (by_pair((sizes > 0) * 1.0) - 1) * len(sums),
+        math.log(told.size / 2 * 2 ** (2 * EVIDENCE)),
+    )
     told -= np.add.outer(told.diagonal(), told.diagonal())  # What each tells alone is no news.
     told -= freedom + 2 * np.sqrt(freedom * odds) + 2 * odds
     np.fill_diagonal(told, 0)
-    first, second = np.unravel_index(np.triu(told).round(6).argmax(), told.shape)
+    first, second = np.unravel_index(np.triu(told).astype(np.float32).argmax(), told.shape)
     places = distinct(leaves, int(leaves.max()) + 1)[1]
     saved = [
         np.bincount(places, one) ** 2 / np.bincount(places, weights) for one in signals.T * weights
@@ -125,7 +125,7 @@ def _groups(codes: Codes) -> Ints:
     cuts = np.take_along_axis(rising, nearest, axis=1).astype(np.intp)
     is_used = np.take_along_axis(is_new, nearest, axis=1)
     is_used[is_new.sum(axis=1) >= _FEW_VALUES, 1:] = False
-    cuts[~is_used] = 2**32
+    cuts[~is_used] = np.iinfo(np.intp).max
     groups: Ints = (codes[np.newaxis] > cuts.T[..., np.newaxis]).sum(axis=0)
     return groups
 
@@ -148,7 +148,9 @@ def _question_given(
     outcomes = Sums(exact_parts(columns * weights[:, np.newaxis]))
     alone = Encoded(data.features[asked : asked + 1], data.codes[[asked]].take(rows, axis=1))
     limits = SplitRules(
-        splits="subset", max_depth=1, min_leaf=max(rules.min_leaf, weights.sum() / 8)
+        splits="subset",
+        max_depth=1,
+        min_leaf=max(rules.min_leaf, weights.sum() / (2 * _FEW_VALUES)),
     )
     question = grow(alone, outcomes, limits).questions.take(np.zeros(1, np.intp))
     is_found = question.features[0] == 0 and allowed[asked]

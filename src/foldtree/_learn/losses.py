@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from foldtree._core.impurity import bits_of
 from foldtree._core.tolerance import TOLERANCE
 from foldtree._data.columns import Columns
+from foldtree._data.encoding import Encoded
 from foldtree._edit.split_gains import pessimistic_errors
 from foldtree._grow.engine import (
     Grown,
@@ -30,8 +31,11 @@ from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import first_best_in_each, lengths_of, owners
 from foldtree._kernel.sums import exact_parts, joined, on_grid, sums_by
+from foldtree._learn.outliers import winsorised
 from foldtree._learn.rare import finds_a_rare_label
-from foldtree._learn.teacher import Boosting, for_numbers, for_shares
+from foldtree._learn.teacher import Boosting, for_shares
+from foldtree._score.repeats import FEW_ROWS, MANY, SOME_ROWS
+from foldtree._targets.labels import SUBSET_ORDERS
 from foldtree._targets.target import Target
 
 Losses: TypeAlias = Callable[[Ints, Ints], Floats]
@@ -43,13 +47,20 @@ _CONFIDENCE: Final = 0.25
 FEWEST_FOR_FOLDS: Final = 30
 """Fewer samples than this have too few to spare."""
 
-FREE_LEAVES: Final = 10
+_RANKING_LEAVES: Final = 12
 """A ranking gains more from its first leaves than its loss shows, so this many have no price."""
 
-_SIGNALS: Final = 4
+_PRICE: Final = 0.15
+"""The share of the loss that can be saved, which e times the leaves must save more."""
 
-_PRIOR_ROWS: Final = 10
-"""A node's shares are judged as if it also held this many rows in the root's proportions."""
+_PRICE_IN_R2: Final = 0.022
+"""They never need to save more than this share of a number's variance."""
+
+_PRICE_IN_ERRORS: Final = 0.03
+"""A label tree's price, as a share of the errors that are saved, or of those left if fewer."""
+
+_SIDE_SHARE: Final = 0.1
+"""As in C4.5, each side of a threshold needs this share of a node's rows per label."""
 
 _FINEST: Final = 3e-5
 """A node with less than this share of the root's squared error is not split."""
@@ -68,12 +79,12 @@ class Loss(Protocol):
     A class that inherits from this one gets the defaults, which suit any smooth loss.
     """
 
-    held_out: ClassVar[int] = 5
-    """An inner fold holds out one row in so many."""
-    most_folds: ClassVar[int] = 5
+    folds: ClassVar[int] = 5
+    """The number of inner folds."""
     is_decision: ClassVar[bool] = False
     """Whether only a leaf's label counts, so that a split which changes no label is useless."""
-    ranking_bonus: ClassVar[float] = 0.0
+    ranking_leaves: ClassVar[int] = 1
+    """The leaves that a teacher's tree gets, as far as the evidence allows."""
 
     @classmethod
     def read(cls, table: Columns, options: Options) -> Self:
@@ -99,6 +110,15 @@ class Loss(Protocol):
         """How to train a teacher, unless none would help."""
         return None
 
+    @property
+    def likelihood(self) -> Loss:
+        """A smooth loss on the same outcomes, which tells a real effect from luck."""
+        return self
+
+    def without_outliers(self, data: Encoded) -> Self:
+        """Give the loss by which to choose questions, where a few extreme rows would mislead."""
+        return self
+
     def clear_splits(self, tree: Grown) -> Flags:
         """Flag the splits to keep, although they save too little of this loss to pay for a leaf."""
         return np.zeros(len(tree), bool)
@@ -107,10 +127,11 @@ class Loss(Protocol):
         """Give the standard deviation of such total losses, if a search must allow for it."""
         return np.zeros_like(losses)
 
-    def leaf_cost_without_folds(self, features: int) -> float | None:
-        """Give what a leaf must save on the training rows, unless `as_leaves` allows for luck."""
+    def leaf_cost_without_folds(self, tree: Grown, features: int) -> float:
+        """Give what a leaf must save on the training rows, where none can be held out."""
         # As in Schwarz's criterion, with the choice of a feature counted in.
-        return 1.5 * math.log(max(all_votes(self), 2) * max(features, 1)) * self.unit
+        bits = math.log2(max(all_votes(self), 2) * max(features, 1))
+        return min(bits * self.unit, float(self.as_leaves(tree.summaries)[0][0]) / 2)
 
     @property
     def outcomes(self) -> Outcomes:
@@ -122,7 +143,7 @@ class Loss(Protocol):
 
     @property
     def unit(self) -> float:
-        """About what one row can lose."""
+        """The loss that is worth about one bit of evidence."""
 
     def signals(self, rows: Ints) -> Floats:
         """Give a few numbers for each row, whose means tell what its outcome is."""
@@ -133,11 +154,13 @@ class Loss(Protocol):
     def losses(self, summaries: Summaries) -> Losses:
         """Give the way to judge these nodes by any rows."""
 
-    def prices(self, leaves: Floats, most_saved: float, per_vote: float) -> Floats:
-        """Give the share of one leaf's loss that trees of these sizes must save, to be worth it.
+    def prices(self, leaves: Floats, saved: float, left: float) -> Floats:
+        """Give the loss that trees of these sizes must save, to be worth reading.
 
-        The best size saves `most_saved` of that loss, which is `per_vote` on average.
+        The best size has `saved` so much, and `left` so much. The price shrinks with the first, so
+        that a small but sure effect can pay it.
         """
+        return _PRICE * saved * np.log(np.maximum(leaves / self.ranking_leaves, 1))
 
     def rules(self, limits: SplitRules) -> SplitRules:
         """Add the way to grow for this loss to the user's limits."""
@@ -196,7 +219,9 @@ class _OfLabels(Loss):
     def signals(self, rows: Ints) -> Floats:
         labels = self.outcomes.labels.take(rows)
         sizes = np.bincount(labels)
-        commonest = (-sizes).argsort(kind="stable")[: min(np.count_nonzero(sizes) - 1, _SIGNALS)]
+        commonest = (-sizes).argsort(kind="stable")[
+            : min(np.count_nonzero(sizes) - 1, SUBSET_ORDERS)
+        ]
         return np.array(labels[:, np.newaxis] == commonest, np.float64)
 
     @property
@@ -218,8 +243,7 @@ class _OfLabels(Loss):
 class Errors(_OfLabels):
     """A wrong label costs the row's votes."""
 
-    held_out: ClassVar[int] = 10
-    most_folds: ClassVar[int] = 20
+    folds: ClassVar[int] = 10
     is_decision: ClassVar[bool] = True
 
     def clear_splits(self, tree: Grown) -> Flags:
@@ -228,8 +252,12 @@ class Errors(_OfLabels):
     def luck(self, losses: Floats) -> Floats:
         return np.sqrt(losses)
 
-    def leaf_cost_without_folds(self, features: int) -> None:
-        return None
+    def leaf_cost_without_folds(self, tree: Grown, features: int) -> float:
+        return 0.0  # The pessimistic count of errors allows for luck already.
+
+    @property
+    def likelihood(self) -> Loss:
+        return LogLoss(self.truth)
 
     def as_leaves(self, summaries: Summaries) -> tuple[Floats, Floats]:
         _, most, sizes = self._winners(summaries)
@@ -241,14 +269,13 @@ class Errors(_OfLabels):
             self.votes.take(rows) * (labels.take(rows) != answers.take(nodes))
         )
 
-    def prices(self, leaves: Floats, most_saved: float, per_vote: float) -> Floats:
-        # Twice the leaves must save 1.4% of the errors, or 0.24 points of accuracy if that is less.
-        return min(0.02, 0.0035 / per_vote) * np.log(leaves)
+    def prices(self, leaves: Floats, saved: float, left: float) -> Floats:
+        return _PRICE_IN_ERRORS * min(saved, left) * np.log(leaves)
 
     def rules(self, limits: SplitRules) -> SplitRules:
-        if all_votes(self) < FEWEST_FOR_FOLDS:  # No split could pay a charge, so C4.5's rules stay.
+        if len(self.observed) < FEWEST_FOR_FOLDS:  # No split could pay a charge, so C4.5's stay.
             return evolve(limits, by_ratio=True)
-        share, ample = 0.1 / self.outcomes.width, min(max(self._rarest / 2, 5), 25)
+        share, ample = _SIDE_SHARE / len(self.labels), min(max(self._rarest / 2, FEW_ROWS), MANY)
         return evolve(_charged(limits), by_ratio=True, side_share=share, ample_side=ample)
 
     def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
@@ -270,8 +297,7 @@ class Errors(_OfLabels):
 class LogLoss(_OfLabels):
     """A row costs the bits that its node needs to name its label."""
 
-    ranking_bonus: ClassVar[float] = 0.065
-    """The share of the loss that can be saved, which e times the leaves must save more."""
+    ranking_leaves: ClassVar[int] = _RANKING_LEAVES
 
     @property
     def boosting(self) -> Boosting | None:
@@ -288,23 +314,22 @@ class LogLoss(_OfLabels):
         width, labels = self.outcomes.width, self.outcomes.labels
         keys = holders * width + summaries.columns
         totals = joined(sums_by(labels.astype(np.intp), width, self.outcomes.weights))
-        prior = _PRIOR_ROWS * totals / totals.sum()
+        # A node's shares are judged as if it also held some rows in the root's proportions.
+        prior = SOME_ROWS * totals / totals.sum()
 
         def losses(rows: Ints, nodes: Ints) -> Floats:
             own = labels.take(rows)
             at = np.minimum(keys.searchsorted(wanted := nodes * width + own), len(keys) - 1)
             seen = np.where(keys.take(at) == wanted, votes.take(at), 0) + prior.take(own)
-            bits: Floats = np.log2((sizes.take(nodes) + _PRIOR_ROWS) / seen)
+            bits: Floats = np.log2((sizes.take(nodes) + SOME_ROWS) / seen)
             return self.votes.take(rows) * bits
 
         return losses
 
-    def prices(self, leaves: Floats, most_saved: float, per_vote: float) -> Floats:
-        # A rare risk leaves little to save, and needs a ranking all the same.
-        return self.ranking_bonus * most_saved * np.log(np.maximum(leaves / FREE_LEAVES, 1))
-
     def rules(self, limits: SplitRules) -> SplitRules:
-        return _charged(limits, least_rows=min(10, all_votes(self) / 8, self._rarest / 2))
+        return _charged(
+            limits, least_rows=min(SOME_ROWS, all_votes(self) / FEW_ROWS, self._rarest / 2)
+        )
 
 
 @frozen(eq=False, slots=False)
@@ -325,9 +350,12 @@ class Squares(Loss):
         return cls(NumberOutcomes(scores, votes), scores)
 
     @classmethod
-    def _scaled(cls, truth: NumberOutcomes) -> Self:
-        offsets = truth.numbers - np.sort(truth.numbers)[len(truth.numbers) // 2]
+    def _scaled(cls, truth: NumberOutcomes, offsets: Floats | None = None) -> Self:
+        offsets = _from_median(truth.numbers) if offsets is None else offsets
         return cls(truth, offsets / (abs(offsets).max() or 1.0))
+
+    def without_outliers(self, data: Encoded) -> Self:
+        return self._scaled(self.truth, winsorised(data, _from_median(self.truth.numbers)))
 
     def resampled(self, rows: Ints, weights: Floats | None) -> Self:
         return self._scaled(evolve(self.truth.take(rows), weights=weights))
@@ -342,7 +370,7 @@ class Squares(Loss):
 
     @property
     def boosting(self) -> Boosting | None:
-        return for_numbers(self.numbers)
+        return Boosting(self.numbers)
 
     @cached_property
     def votes(self) -> Floats:
@@ -371,12 +399,17 @@ class Squares(Loss):
         means = sums / (weights + (weights == 0))
         return lambda rows, nodes: self.votes[rows] * (self.numbers[rows] - means[nodes]) ** 2
 
-    def prices(self, leaves: Floats, most_saved: float, per_vote: float) -> Floats:
-        # Twice the leaves must gain 0.017 of R². Numbers with no noise are worth fitting exactly.
-        return min(0.025, (1 - most_saved) / 2) * np.log(leaves)
+    def prices(self, leaves: Floats, saved: float, left: float) -> Floats:
+        # Numbers with no noise are worth fitting exactly.
+        return min(_PRICE * saved, _PRICE_IN_R2 * (saved + left), left / 2) * np.log(leaves)
 
     def rules(self, limits: SplitRules) -> SplitRules:
-        return _charged(limits, least_rows=min(5, all_votes(self) / 8))
+        return _charged(limits, least_rows=min(FEW_ROWS, all_votes(self) / SOME_ROWS))
+
+
+def _from_median(numbers: Floats) -> Floats:
+    offsets: Floats = numbers - np.sort(numbers)[len(numbers) // 2]
+    return offsets
 
 
 def all_votes(loss: Loss) -> float:

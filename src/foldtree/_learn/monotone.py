@@ -6,7 +6,7 @@ and grown again without the splits that break a rule across subtrees.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from heapq import heappop, heappush
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
@@ -23,14 +23,11 @@ from foldtree._grow.engine import Grown, Start
 from foldtree._grow.options import Options
 from foldtree._kernel.dtypes import Flags, Floats, Ints
 from foldtree._learn.fixed_top import REQUIRED
-from foldtree._learn.sizing import Draft
+from foldtree._learn.sizing import SEARCH_DEPTH, Draft
 from foldtree._targets.labels import label_position
 
 Maker: TypeAlias = Callable[[Grown, Start | None], Node]
 """Makes the nodes of a tree in codes, from the true rows."""
-
-
-_REGROWTHS: Final = 5
 
 
 def with_flags_ordered(options: Options, monotone: Collection[str], table: Columns) -> Options:
@@ -72,22 +69,63 @@ def trends_of(
 
 
 def obeying(trends: Trends, draft: Draft, made: Maker) -> Draft:
+    """Make a draft obey the trends, by asking its questions in another order or else by fewer."""
+    if not trends.by_feature:
+        return draft
+    best = _without_breaches(trends, draft, made)
+    for _ in range(SEARCH_DEPTH):
+        if (top := _reordered(trends, draft, made)) is None:
+            break
+        other = _without_breaches(trends, draft := draft.regrown(top), made)
+        if other.profit() <= best.profit() + best.leaf_cost:
+            break
+        best = other
+    return best
+
+
+def _reviewed(trends: Trends, draft: Draft, made: Maker) -> tuple[Grown, Flags, Floats]:
+    """Give a draft's pruning, the splits that break a trend, and what each subtree gains."""
+    tree, start = draft.pruned(), draft.start
+    gains = tree.summed_up(draft.plan.worth(tree, start).gains)
+    return tree, _refused(made(tree, start), trends, tree.firmness(start), gains), gains
+
+
+def _reordered(trends: Trends, draft: Draft, made: Maker) -> Start | None:
+    """Give a top that asks about the best refused split's feature before the one with the trend.
+
+    A trend binds only the nodes below a question about it, so they then have fewer rivals.
+    """
+    tree, is_refused, gains = _reviewed(trends, draft, made)
+    data, asked = draft.plan.data, tree.questions.features
+    if not is_refused.any():
+        return None
+    refused = np.arange(len(tree)) == np.where(is_refused, gains, -np.inf).argmax()
+    ruled = [at for at, feature in enumerate(data.features) if feature.name in trends.by_feature]
+    is_open = tree.above(refused) & np.isin(asked, ruled) & (tree.firmness(draft.start) == 0)
+    if not is_open.any():
+        return None
+    keep = tree.branch_counts > 0
+    keep[node := is_open.argmax()] = False
+    rest, numbers = tree.cut(tree.reachable(keep))
+    top = rest.as_start(data, draft.start)
+    top.allowed[numbers == node] &= np.arange(len(data.features)) == asked[refused]
+    return top
+
+
+def _without_breaches(trends: Trends, draft: Draft, made: Maker) -> Draft:
     """Where a split of a draft's pruning breaks a trend, grow again without it."""
     regrowths = 0
-    while trends.by_feature:
-        tree, start = draft.pruned(), draft.start
-        gains = tree.summed_up(draft.plan.worth(tree, start).gains)
-        is_refused = _refused(made(tree, start), trends, tree.firmness(start), gains)
+    while True:
+        (tree, is_refused, _), start = _reviewed(trends, draft, made), draft.start
         if not is_refused.any():
-            break
+            return draft
         rest, numbers = tree.cut(tree.reachable((tree.branch_counts > 0) & ~is_refused))
-        if (regrowths := regrowths + 1) > _REGROWTHS:  # Any pruning of the rest is monotone.
+        if (regrowths := regrowths + 1) > SEARCH_DEPTH:  # Any pruning of the rest is monotone.
             return draft._replace(worth=draft.plan.worth(rest, start))
         top, leaves = rest.as_start(draft.plan.data, start), is_refused.take(numbers)
         top.allowed[leaves & tree.is_given(start).take(numbers)] = True
         top.allowed[leaves, tree.questions.features.take(numbers).compress(leaves)] = False
         draft = draft.regrown(top)
-    return draft
 
 
 def _refused(tree: Node, trends: Trends, firmness: Ints, gains: Floats) -> Flags:

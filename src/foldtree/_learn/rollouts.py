@@ -11,17 +11,13 @@ from attrs import evolve
 
 from foldtree._edit.split_gains import SplitGains
 from foldtree._grow.engine import Grown, Questions, Start
-from foldtree._learn.sizing import Draft, GrowthPlan
+from foldtree._learn.sizing import CELLS_AT_ONCE, SEARCH_DEPTH, SEARCH_WIDTH, Draft, GrowthPlan
 
 _LUCK: Final = 0.25
 """In a label tree, another question must save this many standard deviations of the errors."""
 
 _CLEARLY: Final = 0.5
 """And the searched tree must save this many, over the one that the folds tried."""
-
-_LEVELS: Final = 5
-_MOST_TRIES: Final = 8
-_AFFORDABLE_CELLS: Final = 2**22
 
 
 def within_budget(draft: Draft) -> Draft:
@@ -47,12 +43,12 @@ def _searched(
     """Give a way to grow and a top for the tree that suit the budget, and the tree that follows."""
     loss, rules = plan.loss.for_a_budget(plan.rules)
     plan, data = evolve(plan, loss=loss, rules=rules), plan.data
-    tries = min(_MOST_TRIES, len(data.features), _AFFORDABLE_CELLS // data.codes.size)
+    tries = min(SEARCH_WIDTH, len(data.features), CELLS_AT_ONCE // data.codes.size)
     given = 0 if start is None else len(start.levels) - 1
     deepest = max_leaves - 1 if rules.max_depth is None else min(rules.max_depth, max_leaves - 1)
     shallow = evolve(plan, rules=evolve(rules, max_depth=max(deepest, given)))
     worth = shallow.grown(start)
-    for depth in range(min(given + _LEVELS, deepest) if tries > 1 else 0):
+    for depth in range(min(given + SEARCH_DEPTH, deepest) if tries > 1 else 0):
         below = evolve(plan, rules=evolve(rules, max_depth=deepest - depth))
         if (
             better := _improved(below, worth, start, depth, tries, leaf_cost, max_leaves)

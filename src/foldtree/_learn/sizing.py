@@ -1,4 +1,4 @@
-"""Choosing how to grow, and what a leaf must save to be kept, by how the inner folds fare."""
+"""Growing trees, and choosing by cross-validation what a leaf must save to be kept."""
 
 from __future__ import annotations
 
@@ -13,17 +13,27 @@ from toolz import partition_all
 from foldtree._core.tolerance import first_best
 from foldtree._data.encoding import Encoded
 from foldtree._edit.split_gains import SplitGains, gains_of, held_out_gains
-from foldtree._grow.engine import Grown, Start, grow
+from foldtree._grow.engine import Grown, Start, Summaries, grow
 from foldtree._grow.options import Progress
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
-from foldtree._learn.losses import FREE_LEAVES, Loss, Squares, all_votes
+from foldtree._learn.losses import Loss, Squares, all_votes
+
+EVIDENCE: Final = 5
+"""The bits that a tree must save on held-out rows. They are odds of 32 to 1 against luck."""
+
+CELLS_AT_ONCE: Final = 2**22
+"""Trees grow together up to this many cells, which spreads the cost of calls."""
+
+SEARCH_DEPTH: Final = 4
+SEARCH_WIDTH: Final = 8
+"""A search beyond greedy growth takes at most so many steps, each among so many candidates."""
+
+_LEAST_COST: Final = 1 / 8
+"""The costs of a leaf that are tried rise in half octaves, from this part of one row's loss."""
 
 _SMOOTHING: Final = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1]) / 25
 """Neighbouring costs give nearly the same trees, so a lone peak among their scores is luck."""
-
-_BATCH: Final = 2**22
-"""Trees grow together up to this many cells, which spreads the cost of calls."""
 
 
 @frozen(eq=False)
@@ -53,18 +63,6 @@ class GrowthPlan:
         return SplitGains(grown, gains_of(grown, costs), sizes, grown.firmness(start) > 0)
 
 
-class Sized(NamedTuple):
-    """A plan's tree of all the rows, with its best cost for a leaf."""
-
-    plan: GrowthPlan
-    worth: SplitGains[Grown]
-    leaf_cost: float
-    saved: float
-    """The most loss that such trees save on the folds."""
-    score: float
-    """The share of a single leaf's loss that they save at the chosen size, less its price."""
-
-
 class Draft(NamedTuple):
     """A plan's tree of all the rows, with the top that it grew from and how to prune it."""
 
@@ -82,125 +80,118 @@ class Draft(NamedTuple):
             keep = more
         return tree.cut(keep)[0]
 
+    def profit(self) -> float:
+        """Give what its pruning saves of the plan's loss, less the cost of its leaves."""
+        tree = self.pruned()
+        added = np.maximum(tree.branch_counts - 1, 0).sum()
+        return float(self.plan.worth(tree, self.start).gains.sum() - self.leaf_cost * added)
+
     def regrown(self, start: Start | None) -> Draft:
         """Grow it again from another top."""
         return self._replace(start=start, worth=self.plan.grown(start))
 
 
-class _Curve(NamedTuple):
-    """How trees fare at each cost of a leaf: on the folds, or without any on their own rows."""
+class PruningPath(NamedTuple):
+    """A plan's tree of all the rows, and how the folds' trees fare at each cost of a leaf."""
 
+    plan: GrowthPlan
+    worth: SplitGains[Grown]
     costs: Floats
     leaves: Floats
+    """The mean size of the folds' trees."""
     saved: Floats
-    """The share of `unsplit` that their splits save."""
+    """What their splits save of the true loss, on the rows that they didn't see."""
     unsplit: float
-    """The loss with no split."""
+    """The true loss on those rows with no split."""
+    evidence: float
+    """The most bits that any pruning saves on them, beyond the questions that must stay."""
+
+    def scores(self, true_loss: Loss, most_saved: float) -> Floats:
+        """Give what each size saves less its price, given the most that any tree saves."""
+        prices = true_loss.prices(self.leaves, most_saved, max(self.unsplit - most_saved, 0))
+        padded = np.pad(self.saved - prices, len(_SMOOTHING) // 2, "edge")
+        return np.convolve(padded, _SMOOTHING, "valid").astype(np.float64)
+
+    def best_cost(self, scores: Floats) -> float:
+        """Give the cost of the best score. A tie goes to the highest, which prunes the most."""
+        return float(self.costs[-1 - first_best(scores[::-1].tolist(), self.unsplit)])
+
+    def cost_for(self, leaves: float) -> float:
+        """Give the highest cost that leaves the tree of all the rows with at least this size."""
+        tree = self.worth.skeleton
+        sizes = 1 + ((tree.branch_counts - 1) * (tree.roots == 0)) @ self.worth.kept(self.costs)
+        return float(self.costs[sizes >= min(leaves, sizes[0])][-1])
 
 
-def sized(
+def pruning_path(
     plan: GrowthPlan,
     true_loss: Loss,
     folds: Sequence[Ints],
     start: Start | None,
-    max_leaves: int | None,
     progress: Progress,
-) -> Sized:
-    """Grow a tree from all the rows and one without each fold, and let those size the first.
+) -> PruningPath:
+    """Grow a tree from all the rows and one without each fold, and try those on their folds.
 
     The folds judge by `true_loss`, even where the plan's own loss is on a teacher's scores.
     """
-    own, (costs, leaves, saved, unsplit) = _grown_and_tried(plan, true_loss, folds, start, progress)
-    if (
-        not folds
-        and (cost := true_loss.leaf_cost_without_folds(len(plan.data.features))) is not None
-    ):
-        return Sized(plan, own, min(cost, unsplit / 2), 0.0, 0.0)
-    most = max(float(saved.max()), 0.0)
-    votes = sum(true_loss.votes.take(fold).sum() for fold in folds) or all_votes(true_loss)
-    scores = _smoothed(saved - true_loss.prices(leaves, most, (unsplit or 1) / votes))
-    best = _last_best(scores)
-    if true_loss.ranking_bonus and plan.scores is not None:
-        # A teacher's further splits refine the ranking, where those of true labels would be luck.
-        # They earn a bonus up to about three times the questions, so that one step stays one step.
-        ranks = max(min(3 * leaves[best] - 4, FREE_LEAVES), 1)
-        best = _last_best(
-            scores + _smoothed(true_loss.ranking_bonus * most * np.log(np.minimum(leaves, ranks)))
-        )
-    score = np.interp(min(leaves[best], max_leaves or math.inf), leaves[::-1], scores[::-1])
-    return Sized(plan, own, float(costs[best]), most * unsplit, float(score))
-
-
-def _grown_and_tried(
-    plan: GrowthPlan,
-    true_loss: Loss,
-    folds: Sequence[Ints],
-    start: Start | None,
-    progress: Progress,
-) -> tuple[SplitGains[Grown], _Curve]:
-    """Give trees whose first is that of all the rows, and the curve of the others."""
-    # The costs to try: none, then from an eighth of a row to all rows, in half octaves.
-    steps = 2 ** (np.arange(max(math.ceil(2 * math.log2(8 * all_votes(true_loss))), 0) + 1) / 2)
-    costs = np.append(0, steps / 8) * plan.loss.unit
-    width = max(_BATCH // (len(plan.data) * (len(plan.data.features) + 1)), 1)
+    steps = np.arange(2 * math.log2(max(all_votes(true_loss) / _LEAST_COST, 1)) + 2)
+    costs = np.append(0, _LEAST_COST * 2 ** (steps / 2)) * plan.loss.unit
+    width = max(CELLS_AT_ONCE // (len(plan.data) * (len(plan.data.features) + 1)), 1)
     nothing = np.arange(0)  # What the tree of all the rows holds out.
     batches = list(partition_all(width, enumerate([nothing, *folds])))
-    saved, added, unsplit = np.zeros(len(costs)), np.zeros(len(costs)), 0.0
+    saved, likelier, added = (np.zeros(len(costs)) for _ in "sla")
+    unsplit, likelihood = 0.0, true_loss.likelihood
     for done, batch in enumerate(batches):
 
         def report(share: float, done: int = done) -> None:
             progress((done + share) / len(batches))
 
-        worth, gains, at_roots = _tried(plan, true_loss, dict(batch), start, report)
-        keep = worth.kept(costs)
+        held_out = dict(batch)
+        worth, summaries = _grown_without(plan, true_loss, held_out, start, report)
+        tree, keep = worth.skeleton, worth.kept(costs)
         if not done:
             own = worth
-            keep[worth.skeleton.roots == 0] &= not folds
-        saved += (gains if folds else worth.gains) @ keep
-        added, unsplit = added + (worth.skeleton.branch_counts - 1) @ keep, unsplit + at_roots
-    if not folds:
-        unsplit = float(true_loss.as_leaves(own.skeleton.summaries)[0][0])
-    return own, _Curve(costs, 1 + added / max(len(folds), 1), saved / (unsplit or 1), unsplit)
+            keep[tree.roots == 0] = False
+        gains, at_roots = _on_folds(tree, plan.data, true_loss, summaries, held_out)
+        saved, unsplit = saved + gains @ keep, unsplit + at_roots
+        added += (tree.branch_counts - 1) @ keep
+        if likelihood is not true_loss:
+            keep = evolve(plan, loss=likelihood).worth(tree, start).kept(costs)
+            gains, _ = _on_folds(tree, plan.data, likelihood, summaries, held_out)
+        likelier += gains @ keep
+    evidence = float(likelier.max() - likelier[-1]) / (likelihood.unit or 1)
+    return PruningPath(plan, own, costs, 1 + added / len(folds), saved, unsplit, evidence)
 
 
-def _last_best(scores: Floats) -> int:
-    """A tie goes to the highest cost, and so to the smaller tree."""
-    return -1 - first_best(scores[::-1].tolist(), 1)
-
-
-def _smoothed(scores: Floats) -> Floats:
-    padded = np.pad(scores, len(_SMOOTHING) // 2, "edge")
-    return np.convolve(padded, _SMOOTHING, "valid").astype(np.float64)
-
-
-def _tried(
+def _grown_without(
     plan: GrowthPlan,
     true_loss: Loss,
     folds: dict[int, Ints],
     start: Start | None,
     progress: Progress,
-) -> tuple[SplitGains[Grown], Floats, float]:
-    """Grow a tree without each fold. Give what each split, and each root, does on that fold."""
-    data, size = plan.data, len(plan.data)
-    row_sets = [np.delete(np.arange(size), fold) for fold in folds.values()]
+) -> tuple[SplitGains[Grown], Summaries]:
+    """Grow a tree without each fold. Give what the true outcomes add up to at each node, too."""
+    data = plan.data
+    row_sets = [np.delete(np.arange(len(data)), fold) for fold in folds.values()]
     if plan.scores is None:
         worth = plan.grown(start, row_sets, progress)
-        summaries = worth.skeleton.summaries
-    else:  # Each tree has outcomes of its own, so it needs rows of its own.
-        rows, lengths = np.concatenate(row_sets), list(map(len, row_sets))
-        roots = np.arange(len(folds)).repeat(lengths)
-        numbers = plan.scores[np.array(list(folds)).take(roots), rows]
-        apart = evolve(
-            plan, data=data.take(rows), loss=Squares.of_scores(numbers, true_loss.votes.take(rows))
-        )
-        worth = apart.grown(
-            start, np.split(np.arange(len(rows)), np.cumsum(lengths)[:-1]), progress
-        )
-        summaries = worth.skeleton.recounted(data, true_loss.outcomes, rows, roots).summaries
-    rows = np.concatenate(list(folds.values()))
+        return worth, worth.skeleton.summaries
+    # Each tree has scores of its own, so it needs rows of its own.
+    rows, lengths = np.concatenate(row_sets), list(map(len, row_sets))
+    roots = np.arange(len(folds)).repeat(lengths)
+    scores = plan.scores[np.array(list(folds)).take(roots), rows]
+    loss = Squares.of_scores(scores, true_loss.votes.take(rows))
+    own_rows = np.split(np.arange(len(rows)), np.cumsum(lengths)[:-1])
+    worth = evolve(plan, data=data.take(rows), loss=loss).grown(start, own_rows, progress)
+    return worth, worth.skeleton.recounted(data, true_loss.outcomes, rows, roots).summaries
+
+
+def _on_folds(
+    trees: Grown, data: Encoded, loss: Loss, summaries: Summaries, folds: dict[int, Ints]
+) -> tuple[Floats, float]:
+    """Give what each split saves on its tree's fold, and what the roots lose on all of them."""
+    rows, losses = np.concatenate(list(folds.values())), loss.losses(summaries)
     roots = np.arange(len(folds)).repeat(list(map(len, folds.values())))
-    grown, losses = worth.skeleton, true_loss.losses(summaries)
-    gains = held_out_gains(
-        grown, grown.assign(data, rows, roots), lambda at, nodes: losses(rows[at], nodes)
-    )
-    return worth, gains, float(losses(rows, roots).sum())
+    ends = trees.assign(data, rows, roots)
+    gains = held_out_gains(trees, ends, lambda at, nodes: losses(rows[at], nodes))
+    return gains, float(losses(rows, roots).sum())

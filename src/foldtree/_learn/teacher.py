@@ -3,6 +3,7 @@
 They only steer which questions are asked. What a leaf holds is always counted from the true rows.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
@@ -14,89 +15,86 @@ from foldtree._grow.engine import Sums, grow
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import on_grid
+from foldtree._score.repeats import FEW_ROWS, SOME_ROWS
+
+_ROUNDS: Final = 16
+_DEPTH: Final = 3
+_RATE: Final = 0.3
+"""More rounds, and deeper or shallower trees, taught no better."""
 
 _BINS: Final = 31
-_LEAF_ROWS: Final = 10
-_MOST_ROWS: Final = 4_000
-"""Each tree sees half of its teacher's rows, or this many."""
+"""With so few values, a feature is searched by histogram, which is quick."""
 
-_SHRINKAGE: Final = 5
-"""A leaf's step is taken as if it also held this much curvature with no slope."""
+SAMPLE_ROWS: Final = 4_000
+"""A step that only steers the search reads at most this many rows."""
+
+_GOLDEN: Final = (math.sqrt(5) - 1) / 2
 
 
 class Boosting(NamedTuple):
-    """What gradient boosting needs to know of a loss."""
+    """What gradient boosting needs to know of a loss. The defaults are for squared error."""
 
     numbers: Floats
     """Each row's outcome, whose mean is to be predicted."""
-    link: Callable[[Floats], Floats]
+    link: Callable[[Floats], Floats] = lambda means: means
     """Turns means into scores, such as log odds."""
-    moments: Callable[[Floats], tuple[Floats, Floats]]
+    moments: Callable[[Floats], tuple[Floats, Floats]] = lambda at: (at, np.ones_like(at))
     """Turns scores into the means and the variances of their outcomes."""
-    rounds: int
-    depth: int
-    rate: float
-    truth: float = 0.0
-    """The part of a score that is the outcome itself, for what so few rounds can't fit."""
-    noisy: float = 0.0
-    """A teacher helps only where a tree of the true outcomes leaves this share of the loss."""
-    lead: float | None = None
-    """If the scores rank better, what a tree of the true outcomes must save beyond theirs."""
-
-
-def for_numbers(numbers: Floats) -> Boosting:
-    """Boost squared error. A number says more than a label does, so it can carry deeper trees."""
-    return Boosting(
-        numbers, lambda means: means, lambda at: (at, np.ones_like(at)), 16, 4, 0.3, 0.3
-    )
+    losses: Callable[[Floats, Floats], Floats] = lambda numbers, scores: (numbers - scores) ** 2
+    """Gives what each outcome loses by its score."""
+    stabilised: Callable[[Floats], Floats] = lambda scores: scores
+    """Restates scores so that a squared difference costs the same loss anywhere on the scale."""
 
 
 def for_shares(flags: Floats) -> Boosting:
-    """Boost the log loss of zeros and ones."""
+    """Boost the log loss of zeros and ones. The arcsine of its root stabilises a share."""
+
+    def shares(scores: Floats) -> Floats:
+        return np.clip((1 + np.tanh(scores / 2)) / 2, 1 / len(flags) / 2, 1 - 1 / len(flags) / 2)
 
     def log_odds(means: Floats) -> Floats:
-        return np.log(np.maximum(means, 1e-6) / np.maximum(1 - means, 1e-6))
+        return np.log((means * len(flags) + 1) / ((1 - means) * len(flags) + 1))
 
-    def moments(scores: Floats) -> tuple[Floats, Floats]:
-        means = 1 / (1 + np.exp(-np.clip(scores, -12, 12)))
-        return means, means * (1 - means)
+    return Boosting(
+        flags,
+        log_odds,
+        lambda scores: (shares(scores), shares(scores) * shares(-scores)),
+        lambda own, scores: -np.log2(shares(np.where(own, scores, -scores))),
+        lambda scores: np.arcsin(np.sqrt(shares(scores))),
+    )
 
-    return Boosting(flags, log_odds, moments, 24, 2, 0.25, noisy=0.25, lead=10)
 
-
-def scores_from(
+def boosted_scores(
     data: Encoded, boosting: Boosting, votes: Floats, row_sets: Sequence[Ints], rules: SplitRules
 ) -> Floats:
     """Boost on each set of shuffled rows, and score all rows, along the axes (set, row)."""
-    data, count, size = _binned(data), len(row_sets), len(data)
-    numbers, link, moments, rounds, depth, rate, truth, *_ = boosting
+    data, count, size, numbers = _binned(data), len(row_sets), len(data), boosting.numbers
     everyone, roots = np.tile(np.arange(size), count), np.arange(count).repeat(size)
     means = np.array([np.average(numbers[one], weights=votes[one]) for one in row_sets])
-    scores: Floats = link(means).repeat(size)
-    rules = evolve(rules, max_depth=depth, charge=1, min_leaf=_LEAF_ROWS)
-    for turn in range(rounds):
+    scores: Floats = boosting.link(means).repeat(size)
+    rules = evolve(rules, max_depth=_DEPTH, charge=1, min_leaf=SOME_ROWS)
+    for turn in range(_ROUNDS):
         seen = [_window(one, turn) for one in row_sets]
-        rows, ends = np.concatenate(seen), np.cumsum(list(map(len, seen)))
-        guesses = scores.take(rows + size * np.arange(count).repeat(list(map(len, seen))))
-        guesses, variances = moments(guesses)
+        rows, lengths = np.concatenate(seen), list(map(len, seen))
+        guesses, variances = boosting.moments(
+            scores[rows + size * np.arange(count).repeat(lengths)]
+        )
         curvatures = votes.take(rows) * variances
         slopes, unit = votes.take(rows) * (numbers.take(rows) - guesses), curvatures.mean()
-        amounts = on_grid(
-            np.column_stack([curvatures, slopes, slopes * slopes / curvatures]) / unit
-        )
-        parts = np.split(np.arange(len(rows)), ends[:-1])
-        trees = grow(data.take(rows), Sums(amounts[..., np.newaxis]), rules, parts)
-        weights, sums, _ = trees.summaries.values.reshape(-1, 3).T
-        steps = rate * sums / (weights + _SHRINKAGE * votes.mean() / unit)
+        amounts = np.column_stack([curvatures, slopes, slopes * slopes / curvatures]) / unit
+        parts = np.split(np.arange(len(rows)), np.cumsum(lengths)[:-1])
+        trees = grow(data.take(rows), Sums(on_grid(amounts)[..., np.newaxis]), rules, parts)
+        weights, sums, _ = trees.summaries.values.reshape(len(trees), -1).T
+        # A leaf's step is taken as if it also held a few rows with no slope.
+        steps = _RATE * sums / (weights + FEW_ROWS * votes.take(rows).mean() / unit)
         scores = scores + steps.take(trees.assign(data, everyone, roots))
-    scores = scores.reshape(count, size)
-    return scores + truth * (numbers - scores)
+    return scores.reshape(count, size)
 
 
 def _window(rows: Ints, turn: int) -> Ints:
-    """Take a stretch of shuffled rows, which golden steps put somewhere new in each turn."""
-    first = int(turn * 0.6180339887 % 1 * len(rows))
-    return np.roll(rows, -first)[: min(-(-len(rows) // 2), _MOST_ROWS)]
+    """Take half of the shuffled rows. Steps of the golden ratio start somewhere new each turn."""
+    first = int(turn * _GOLDEN % 1 * len(rows))
+    return np.roll(rows, -first)[: min(-(-len(rows) // 2), SAMPLE_ROWS)]
 
 
 def _binned(data: Encoded) -> Encoded:

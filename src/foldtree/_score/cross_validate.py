@@ -31,7 +31,7 @@ from foldtree._data.columns import Column, Columns, Dataset, columns_of, dataset
 from foldtree._data.encoding import Encoded, Ranks, encode, ranked_feature, ranked_labels
 from foldtree._data.labels import weighed
 from foldtree._grow.engine import number_outcomes, weights_of
-from foldtree._grow.options import TrainingPart
+from foldtree._grow.options import Options, TrainingPart
 from foldtree._kernel.dtypes import Codes, Flags, Floats
 from foldtree._score.evaluation import (
     Evaluation,
@@ -178,7 +178,8 @@ def cross_validate(
     """Deal the samples into folds, and score on each the tree that `learner` makes from the rest.
 
     Every fold gets its share of each label. The folds depend on `seed` and on what the samples
-    hold, never on their order. A sample goes whole into one fold, with its copies.
+    hold, never on their order. A sample goes whole into one fold, with its copies, and
+    with the rows that seem to be the same person's.
 
     Args:
         group: A feature whose rows stay in one fold. `learn` and `build` never ask about it.
@@ -294,10 +295,10 @@ def _check(tree: Node, group: str | None, task: str) -> None:
 def _contents(table: Columns, group: str | None) -> Encoded:
     columns = {name: table.columns[name] for name in sorted(table.columns.keys() - {group})}
     try:
-        return encode(table, columns, lambda *_: False)
+        return encode(table, columns, Options().is_ordered)
     except DataError:  # No tree can ask about some, so the learner ignores or refuses those.
         usable = {name: column for name, column in columns.items() if _is_usable(name, column)}
-        return encode(table, usable, lambda *_: False)
+        return encode(table, usable, Options().is_ordered)
 
 
 def _is_usable(name: str, column: Column) -> bool:
