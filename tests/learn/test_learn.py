@@ -110,7 +110,7 @@ def test_a_feature_with_many_categories_does_not_win_by_luck():
         for one in drawn(red_or_high, noise=0.2)
     ]
     assert ft.build(samples, splits="subset").feature == "zip"
-    assert features_of(ft.learn(samples)) == {"hue", "u"}
+    assert features_of(ft.learn(samples, categorical=["zip"])) == {"hue", "u"}
 
 
 def test_finds_perfectly_even_xor():
@@ -193,9 +193,9 @@ def test_a_bad_option_is_refused_by_name(bad):
         ft.learn(drawn(red_or_high, 10), **bad)
 
 
-def test_normalised_weights_are_warned_about():
-    with pytest.warns(ft.FoldtreeWarning, match="look normalised"):
-        ft.learn(drawn(red_or_high, weight=1 / 400))
+def test_equal_weights_of_any_scale_change_no_question():
+    trees = [ft.learn(drawn(red_or_high, noise=0.1, weight=one)) for one in (1, 1 / 400, 900)]
+    assert asked(trees[0]) == asked(trees[1]) == asked(trees[2]) != []
 
 
 @ignoring_suspects

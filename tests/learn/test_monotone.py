@@ -2,6 +2,7 @@
 
 import warnings
 from datetime import date, timedelta
+from random import Random
 
 import pytest
 from hypothesis import given, strategies as st
@@ -75,12 +76,14 @@ def test_no_record_fares_worse_with_more(kind, seed, names, table, limits, has_p
             assert not falls(one, name, way, ORDERS)
 
 
-def test_the_rule_holds_across_subtrees():
+@pytest.mark.parametrize("noise", [0, 1])
+def test_the_rule_holds_across_subtrees_by_asking_the_other_feature_first(noise):
     means = {(0, 0): 0, (0, 1): 10, (1, 0): 11, (1, 1): 5}
-    samples = [ft.Sample({"x": x, "z": z}, y) for (x, z), y in means.items()] * 50
+    draw, cells = Random(0), [*means.items()] * 50
+    samples = [ft.Sample({"x": x, "z": z}, draw.gauss(y, noise)) for (x, z), y in cells]
     assert falls(rt.learn(samples), "x", "up")
     tree = rt.learn(samples, monotone={"x": "up"})
-    assert size(tree) > 1 and not falls(tree, "x", "up")
+    assert rt.evaluate(tree, samples).r2 > 0.75 and not falls(tree, "x", "up")
 
 
 @pytest.mark.parametrize("times", [10, 40, 500])
@@ -91,9 +94,10 @@ def test_values_that_obey_the_rule_are_fitted_exactly(sign, times):
     assert [leaf.value for leaf in rt.leaves(tree)] == values
 
 
-@pytest.mark.parametrize("times", [1, 40])
-def test_values_that_only_go_against_it_give_one_leaf(times):
-    assert size(rt.learn(repeated([3, 2, 1, 0], times), monotone={"x": "up"})) == 1
+def test_values_that_only_go_against_it_give_one_leaf_and_a_warning_once_that_is_clear():
+    assert size(rt.learn(repeated([3, 2, 1, 0], 1), monotone={"x": "up"})) == 1
+    with pytest.warns(ft.FoldtreeWarning, match="run against the rule for 'x'"):
+        assert size(rt.learn(repeated([3, 2, 1, 0]), monotone={"x": "up"})) == 1
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -116,7 +120,8 @@ def test_missing_is_outside_the_order():
 def test_any_kind_with_an_order_can_have_a_rule(values):
     samples = [ft.Sample({"x": x}, y) for x, y in zip(values, "ab", strict=True)] * 9
     assert size(ft.learn(samples, monotone={"x": "b"}, objective="probability")) == 2
-    assert size(ft.learn(samples, monotone={"x": "a"}, objective="probability")) == 1
+    with pytest.warns(ft.FoldtreeWarning, match="run against"):
+        assert size(ft.learn(samples, monotone={"x": "a"}, objective="probability")) == 1
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import partial
 from typing import Final
 
 import numpy as np
@@ -83,8 +84,8 @@ def _repeats_the_label(feature: Feature, codes: Codes, loss: Loss) -> bool:
 def warn_of_trends(trends: Trends, tree: Grown, data: Encoded, loss: Loss) -> None:
     """Warn of each monotone rule that the samples surely run against.
 
-    A feature that the tree asks about is judged within the leaves, since its trend over all rows
-    may be another feature's doing. One that the rule has cost its place is judged over all rows.
+    If the tree asks about the feature, they must do so within its leaves too, since a trend over
+    all rows may be another feature's doing.
     """
     for at, feature in enumerate(data.features):
         if feature.name not in trends.by_feature:
@@ -92,8 +93,9 @@ def warn_of_trends(trends: Trends, tree: Grown, data: Encoded, loss: Loss) -> No
         label, sign = trends.by_feature[feature.name]
         rows = np.flatnonzero(data.codes[at] != feature.size)
         outcomes = loss.observed[rows] == label if loss.labels else loss.signals(rows)[:, 0] * sign
-        strata = tree.assign(data, rows) * (at in tree.questions.features)
-        if _trend(data.codes[at, rows] * 1.0, outcomes * 1.0, loss.votes[rows], strata) < -SURE:
+        trend = partial(_trend, data.codes[at, rows] * 1.0, outcomes * 1.0, loss.votes[rows])
+        own_leaves = tree.assign(data, rows) * (at in tree.questions.features)
+        if max(trend(rows * 0), trend(own_leaves)) < -SURE:
             warn(
                 f"The samples clearly run against the rule for {describe(feature.name)} in ",
                 Option("monotone"),

@@ -50,7 +50,9 @@ def for_shares(flags: Floats) -> Boosting:
     """Boost the log loss of zeros and ones. The arcsine of its root stabilises a share."""
 
     def shares(scores: Floats) -> Floats:
-        return np.clip((1 + np.tanh(scores / 2)) / 2, 1 / len(flags) / 2, 1 - 1 / len(flags) / 2)
+        least = 1 / len(flags) / 2
+        means: Floats = (1 + np.tanh(scores / 2)) / 2
+        return means.clip(least, 1 - least)
 
     def log_odds(means: Floats) -> Floats:
         return np.log((means * len(flags) + 1) / ((1 - means) * len(flags) + 1))
