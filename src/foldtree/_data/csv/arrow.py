@@ -86,8 +86,8 @@ def blank(size: int) -> Any:
 
 def text_cells(more: list[str], cells: Any = None, order: Ints | None = None) -> "TextCells":
     """Make a column of `cells` and then `more`, in this order of rows and without padding."""
-    chunks = [*(() if cells is None else cells.chunks), pa.array(more, pa.string())]
-    cells = pa.chunked_array(chunks)
+    if more or cells is None:
+        cells = pa.chunked_array([*(cells.chunks if cells else ()), pa.array(more, pa.string())])
     texts = _bytes(cells)
     if any(not text.isascii() or any(one in text for one in b" \t\n\r\f\v\0") for text in texts):
         cells = pc.utf8_trim(cells, PADDING)
@@ -102,7 +102,7 @@ class TextCells(Cells):
 
     @cached_property
     def coded(self) -> Coded:
-        found = self.cells.combine_chunks().dictionary_encode()
+        found = self.cells.dictionary_encode().combine_chunks()
         codes, written = found.indices.to_numpy(), tuple(found.dictionary.to_pylist())
         if all(map(str.isascii, written)):
             return Coded(codes, written)
@@ -156,7 +156,7 @@ class TextCells(Cells):
         if not self._starts_with(blanks, _DIGITS + b"+eE" + mark.encode()):
             return None
         if len(self.cells) > _MANY and len(pc.unique(self.cells[:_MANY])) < _MANY / 2:
-            found = self.cells.combine_chunks().dictionary_encode()  # Read each value only once.
+            found = self.cells.dictionary_encode().combine_chunks()  # Read each value only once.
             numbers = TextCells(pa.chunked_array([found.dictionary]))._numbers(mark, blanks)
             return numbers and numbers.take(found.indices.to_numpy())
         return self._numbers(mark, blanks)

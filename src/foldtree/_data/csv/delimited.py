@@ -84,7 +84,7 @@ def _body(
     if not columns:
         unfit = (row for row in rows(first) if not header.fits(len(row[1]), separator.join(row[1])))
         raise header.misfit(*next(unfit, (first, [""])))
-    lines = first + np.arange(len(columns[0]) + len(others))
+    lines = np.arange(first, first + len(columns[0]) + len(others))
     may_span = b'"' in text and (bool(others) or any(map(arrow.has_line_ends, columns)))
     if may_span or max(map(arrow.longest, columns)) > csv.field_size_limit():
         lines = np.fromiter((line for line, _ in rows(first)), np.intp)[: len(lines)]
@@ -95,7 +95,8 @@ def _body(
     short = {line: row for line, row in odd.items() if len(row) < header.named}
     joined = odd | {line: [separator.join(row)] for line, row in short.items()}
     added = [row + [""] * (header.width - len(row)) for row in joined.values()]
-    lines = np.concatenate([np.delete(lines, list(others)), np.array(list(odd), np.intp)])
+    if others:
+        lines = np.concatenate([np.delete(lines, list(others)), np.array(list(odd), np.intp)])
     order = lines.argsort() if odd else None
     columns += (arrow.blank(len(columns[0])) for _ in range(header.usual, header.width))
     cells = [

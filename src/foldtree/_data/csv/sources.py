@@ -1,7 +1,12 @@
 """Reading the text of a path or an open file."""
 
+import codecs
 import os
 import re
+from collections import deque
+from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from itertools import islice
 from typing import Any, Final, Protocol, TypeAlias
 
@@ -72,7 +77,7 @@ def as_text(
     """
     encoding = given
     if isinstance(content, bytes) and given is None:
-        encoding = "utf_8" if content.isascii() else _encoding_of(content, earlier)
+        encoding = _encoding_of(content, earlier)
     try:
         text = content.encode() if isinstance(content, str) else content
         if isinstance(content, bytes) and (given or encoding != "utf_8"):
@@ -97,6 +102,9 @@ def as_text(
 
 
 def _encoding_of(content: bytes, earlier: str | None) -> str | None:
+    with suppress(UnicodeError):  # Most files are UTF-8, which is checked fastest in small pieces.
+        deque(codecs.iterdecode(iter(partial(BytesIO(content).read, 2**16), b""), "utf_8"), 0)
+        return "utf_8"
     # Judging how much the text looks like prose misreads tables of symbols and codes, so that is
     # cut to one letter: the first encoding in which all the bytes are valid wins.
     match = from_bytes(
