@@ -105,3 +105,16 @@ def test_each_spelling_of_utc(end):
 )
 def test_a_time_that_does_not_exist_is_refused(cell):
     assert mentions(refusal(column, ["2024-01-01T10:00:00"] * 30 + [cell]), cell, "line 32")
+
+
+@pytest.mark.parametrize("row", ['12,"k\r\nm",a\r\n', "12,k,a\r\n \r\n"])
+def test_rows_and_lines_are_counted_across_blocks(row):
+    text = "x,z,y\r\n" + row.replace("k", "k" * 91) * 25_000
+    assert len(samples := read(text + "3,n,b\r\n")) == 25_001
+    assert len({one.features["z"] for one in samples}) == 2
+    assert mentions(refusal(read, text + "oops,k,c\r\n"), "'oops'", "line 50002")
+
+
+def test_a_row_may_be_longer_than_a_block():
+    names, cells = ",".join(f"x{at}" for at in range(30)), ",".join(["k" * 100_000] * 30)
+    assert len(read(f"{names},y\n{cells},a\n{cells},b\n")) == 2

@@ -5,6 +5,7 @@ This module is imported only once a file is read, since pyarrow is slow to load.
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Final
 
@@ -20,8 +21,9 @@ from foldtree._data.csv.literals import PADDING, DecimalMark, cleaned
 from foldtree._data.csv.sheet import Cells
 from foldtree._kernel.dtypes import Array, Flags, Ints
 
+_BLOCK: Final = 2**20
 _CACHED: Final = 2**16
-_MANY: Final = 20_000
+_MANY: Final = 4_000
 _EXACT_DIGITS: Final = 15
 _DIGITS: Final = b"0123456789-"
 _TIME: Final = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+([-+Z][\d:]*)?")
@@ -42,17 +44,16 @@ def cut(
         others[row.number - 1] = row.text
         return "skip" if fits(row.actual_columns, row.text) else "error"
 
-    # In one block, a row may be of any length and has its number.
-    read = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1)
     parse = csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False)
     parse.invalid_row_handler = set_aside
     convert = csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False)
-    try:
-        return csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)), read, parse, convert
-        ).columns, others
-    except pa.ArrowInvalid:
-        return [] if text else [blank(0)] * width, others
+    # Small blocks are quicker, but no row may be longer than one. Threads lose rows' numbers.
+    for size in (_BLOCK + 2000 * width, len(text) + 1):
+        read = csv.ReadOptions(column_names=names, use_threads=False, block_size=size)
+        with suppress(pa.ArrowInvalid):
+            table = csv.read_csv(pa.BufferReader(pa.py_buffer(text)), read, parse, convert)
+            return table.columns, others
+    return [] if text else [blank(0)] * width, others
 
 
 def _bytes(cells: Any) -> Iterator[bytes]:
@@ -155,7 +156,7 @@ class TextCells(Cells):
     def numbers(self, mark: DecimalMark, blanks: Collection[str]) -> Numbers | None:
         if not self._starts_with(blanks, _DIGITS + b"+eE" + mark.encode()):
             return None
-        if len(self.cells) > _MANY and len(pc.unique(self.cells[:_MANY])) < _MANY / 2:
+        if len(self.cells) > _MANY and len(pc.unique(self.cells[:_MANY])) < 0.9 * _MANY:
             found = self.cells.dictionary_encode().combine_chunks()  # Read each value only once.
             numbers = TextCells(pa.chunked_array([found.dictionary]))._numbers(mark, blanks)
             return numbers and numbers.take(found.indices.to_numpy())

@@ -179,15 +179,18 @@ def _header_position(head: Sequence[NumberedRow], expected: Collection[str], sou
     >>> _header_position([(1, ["Report", ""]), (3, ["x", "y"]), (4, ["1", "a"])], ["y"], "it")
     1
     """
-    rows = [[loosely(cleaned(cell)) for cell in cells[:MAX_COLUMNS]] for _, cells in head]
+    rows = [[cell.strip(PADDING) for cell in cells[:MAX_COLUMNS]] for _, cells in head]
     filled = [sum(map(bool, row)) for row in rows]
     width = min(_usual_width(head), MAX_COLUMNS)
     used = len({at for row in rows if len(row) == width for at, cell in enumerate(row) if cell})
     wide = (at for at, row in enumerate(rows) if len(row) >= used and 2 * filled[at] > used)
     first_wide = next(wide, 0)
     wanted = set(map(loosely, expected))
-    found = [wanted.intersection(row) for row in rows]
-    if found[first_wide] or not any(found):
+
+    def names_in(row: list[str]) -> set[str]:
+        return wanted.intersection(map(loosely, map(cleaned, row)))
+
+    if names_in(rows[first_wide]) or not any(found := list(map(names_in, rows))):
         return first_wide
     best = max(range(len(rows)), key=lambda at: (len(found[at]), filled[at]))
     if best > first_wide and sum(bool(names & found[best]) for names in found[first_wide:]) > 1:
