@@ -32,7 +32,7 @@ from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import first_best_in_each, lengths_of, owners
 from foldtree._kernel.sums import exact_parts, joined, on_grid, sums_by
 from foldtree._learn.outliers import winsorised
-from foldtree._learn.rare import finds_a_rare_label
+from foldtree._learn.rare import RARE, finds_a_rare_label
 from foldtree._learn.teacher import Boosting, for_shares
 from foldtree._score.repeats import FEW_ROWS, MANY, SOME_ROWS
 from foldtree._targets.labels import SUBSET_ORDERS
@@ -49,6 +49,9 @@ FEWEST_FOR_FOLDS: Final = 30
 
 _RANKING_LEAVES: Final = 12
 """A ranking gains more from its first leaves than its loss shows, so this many have no price."""
+
+_DEALS: Final = 4
+"""So many deals halve the luck of one."""
 
 _PRICE: Final = 0.15
 """The share of the loss that can be saved, which e times the leaves must save more."""
@@ -109,6 +112,11 @@ class Loss(Protocol):
     def boosting(self) -> Boosting | None:
         """How to train a teacher, unless none would help."""
         return None
+
+    @property
+    def deals(self) -> int:
+        """How often the inner folds are dealt."""
+        return 1
 
     @property
     def likelihood(self) -> Loss:
@@ -298,6 +306,11 @@ class LogLoss(_OfLabels):
     """A row costs the bits that its node needs to name its label."""
 
     ranking_leaves: ClassVar[int] = _RANKING_LEAVES
+
+    @property
+    def deals(self) -> int:
+        # With a rare outcome, one deal's verdict hangs on where its few rows happen to fall.
+        return _DEALS if len(self.labels) == 2 and self._rarest < RARE * all_votes(self) else 1
 
     @property
     def boosting(self) -> Boosting | None:

@@ -8,11 +8,11 @@ from foldtree._grow.engine import Grown
 from foldtree._kernel.dtypes import Flags, Floats, Ints
 from foldtree._kernel.runs import owners
 
+RARE: Final = 0.05
+"""A label with less than this share of the rows is rare."""
+
 _CLEAR_BITS: Final = 25
 """Luck gives this once in thirty million tries, which is more than a search makes."""
-
-_RARE: Final = 0.02
-"""A commoner label can pay for its own leaves."""
 
 _LEAST_PART: Final = 0.2
 """A leaf needs this share of all the label's rows, so no label gets many such leaves."""
@@ -30,6 +30,6 @@ def finds_a_rare_label(tree: Grown) -> Flags:
 
     parents = np.where(nodes < tree.starts[0], nodes, tree.parents.take(nodes))
     shares, shares_above = rows / sizes.take(nodes), among(parents) / sizes.take(parents)
-    is_home = (shares > 0.5) & (rows >= _LEAST_PART * among(tree.roots.take(nodes)))
-    is_clear = (shares_above < _RARE) & (rows * np.log2(shares / shares_above) >= _CLEAR_BITS)
+    is_home = (shares > 1 / 2) & (rows >= _LEAST_PART * among(tree.roots.take(nodes)))
+    is_clear = (shares_above < RARE) & (rows * np.log2(shares / shares_above) >= _CLEAR_BITS)
     return np.bincount(parents.compress(is_home & is_clear), minlength=len(tree)) > 0

@@ -11,8 +11,15 @@ from foldtree._grow.engine import Start
 from foldtree._grow.options import Progress
 from foldtree._kernel.dtypes import Ints
 from foldtree._learn.cases import LARGE_TABLE
-from foldtree._learn.losses import FEWEST_FOR_FOLDS, Squares
-from foldtree._learn.sizing import EVIDENCE, Draft, GrowthPlan, PruningPath, pruning_path
+from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss, Squares
+from foldtree._learn.sizing import (
+    EVIDENCE,
+    Draft,
+    GrowthPlan,
+    PruningPath,
+    pruning_path,
+    times_held_out,
+)
 from foldtree._learn.teacher import Boosting, boosted_scores
 from foldtree._score.folds import FoldSplitter
 
@@ -38,7 +45,7 @@ def selected(
     def draft(path: PruningPath, leaf_cost: float) -> Draft:
         return Draft(path.plan, start, path.worth, leaf_cost, max_leaves)
 
-    folds = _inner_folds(splitter, loss.folds, seed)
+    folds = _inner_folds(splitter, loss, seed)
     paths = [pruning_path(plain, loss, folds, start, lambda share: progress(share / 2))]
     teacher_loss = math.inf
     if (boosting := loss.boosting) and data.features and len(data) <= LARGE_TABLE:
@@ -61,12 +68,15 @@ def selected(
     return plain_draft if is_stump else draft(other, cost), evidence
 
 
-def _inner_folds(splitter: FoldSplitter, count: int, seed: int) -> list[Ints]:
-    """Give the rows of each fold that is to be held out."""
-    order, count = splitter.by_content, min(count, len(splitter))
-    dealt = splitter.dealt(count, seed).take(order)
-    needed = min(count, math.ceil(_AMPLE * count / len(order)))
-    return [order.compress(dealt == fold) for fold in range(needed)]
+def _inner_folds(splitter: FoldSplitter, loss: Loss, seed: int) -> list[Ints]:
+    """Give the rows of each fold that is to be held out, for one deal after another."""
+    order, count = splitter.by_content, min(loss.folds, len(splitter))
+    needed = min(count * loss.deals, math.ceil(_AMPLE * count * loss.deals / len(order)))
+    deals = [
+        splitter.dealt(count, seed * loss.deals + at).take(order)
+        for at in range(math.ceil(needed / count))
+    ]
+    return [order.compress(deals[at // count] == at % count) for at in range(needed)]
 
 
 def _taught(
@@ -86,4 +96,6 @@ def _taught(
     # The tree of all the rows learns from every teacher. Scores hold little luck to charge for.
     targets = boosting.stabilised(np.vstack([scores.mean(axis=0), scores]))
     loss = Squares.of_scores(targets[0], votes)
-    return GrowthPlan(data, loss, evolve(rules, charge=0), targets), lost
+    return GrowthPlan(data, loss, evolve(rules, charge=0), targets), lost / times_held_out(
+        folds, len(data)
+    )

@@ -12,7 +12,7 @@ from toolz import partition_all
 
 from foldtree._core.tolerance import first_best
 from foldtree._data.encoding import Encoded
-from foldtree._edit.split_gains import SplitGains, gains_of, held_out_gains
+from foldtree._edit.split_gains import SplitGains, critical_costs, gains_of, held_out_gains
 from foldtree._grow.engine import Grown, Start, Summaries, grow
 from foldtree._grow.options import Progress
 from foldtree._grow.split_rules import SplitRules
@@ -118,9 +118,12 @@ class PruningPath(NamedTuple):
 
     def cost_for(self, leaves: float) -> float:
         """Give the highest cost that leaves the tree of all the rows with at least this size."""
-        tree = self.worth.skeleton
-        sizes = 1 + ((tree.branch_counts - 1) * (tree.roots == 0)) @ self.worth.kept(self.costs)
-        return float(self.costs[sizes >= min(leaves, sizes[0])][-1])
+        tree, numbers = self.worth.skeleton.cut(self.worth.best(0))
+        gains, is_fixed = self.worth.gains.take(numbers), self.worth.is_fixed.take(numbers)
+        limits = np.sort(critical_costs(tree, gains.tolist(), is_fixed))[::-1]
+        # Each split adds a leaf, and goes at its limit. The cost lies midway to the next limit.
+        last = limits[min(max(round(leaves) - 2, 0), len(limits) - 1)].clip(0, self.costs[-1])
+        return float(last + limits[limits < last].max(initial=0)) / 2
 
 
 def pruning_path(
@@ -159,8 +162,15 @@ def pruning_path(
             keep = evolve(plan, loss=likelihood).worth(tree, start).kept(costs)
             gains, _ = _on_folds(tree, plan.data, likelihood, summaries, held_out)
         likelier += gains @ keep
-    evidence = float(likelier.max() - likelier[-1]) / (likelihood.unit or 1)
-    return PruningPath(plan, own, costs, 1 + added / len(folds), saved, unsplit, evidence)
+    times = times_held_out(folds, len(plan.data))
+    evidence = float(likelier.max() - likelier[-1]) / (likelihood.unit or 1) / times
+    leaves = 1 + added / len(folds)
+    return PruningPath(plan, own, costs, leaves, saved / times, unsplit / times, evidence)
+
+
+def times_held_out(folds: Sequence[Ints], rows: int) -> float:
+    """Give how often the folds hold each row out, if more than once. That adds no evidence."""
+    return max(sum(map(len, folds)) / rows, 1)
 
 
 def _grown_without(
