@@ -38,6 +38,8 @@ from ._data.csv.read import read_csv as read_csv
 from ._data.examples import golf as golf, random_samples as random_samples
 from ._data.queries import partition as partition, values as values, where as where
 from ._data.readers import from_frame as from_frame, labelled as labelled
+from ._edit.combine import combine as combine, map_labels as map_labels
+from ._edit.graft import collapse as collapse, graft as graft, subtree as subtree
 from ._edit.prune import (
     prune as prune,
     prune_on as prune_on,
@@ -65,9 +67,12 @@ from ._inspect.counterfactuals import (
     counterfactuals as counterfactuals,
 )
 from ._inspect.diff import Change as Change, diff as diff
+from ._inspect.from_function import from_function as from_function
 from ._inspect.importances import importances as importances
 from ._inspect.rules import Rule as Rule, rules as rules
-from ._learn.learn import ask as ask, learn as learn
+from ._inspect.verify import Proved as Proved, Refuted as Refuted, verify as verify
+from ._learn.ask import Alternative as Alternative, alternatives as alternatives, ask as ask
+from ._learn.learn import learn as learn
 from ._predict.batches import Predictions as Predictions, predict_many as predict_many
 from ._predict.reasons import explain as explain, to_dict as to_dict
 from ._predict.records import best_guess as best_guess, predict as predict, predictor as predictor
@@ -78,6 +83,7 @@ from ._score.cross_validate import (
 )
 from ._score.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from ._score.gains import Gain as Gain
+from ._score.holdout import holdout as holdout
 from ._store.files import load as load, save as save
 from ._store.reading import from_json as from_json
 from ._store.writing import to_json as to_json

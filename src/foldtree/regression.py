@@ -18,12 +18,19 @@ from foldtree._core.tree import (
     RegressionTree as Tree,
     regression_leaves as leaves,
 )
+from foldtree._edit.combine import (
+    regression_combine as combine,
+    regression_map_labels as map_labels,
+)
 from foldtree._edit.prune import regression_prune as prune
 from foldtree._edit.recount import regression_recount as recount
 from foldtree._grow.build import regression_build as build
 from foldtree._inspect.diff import RegressionChange as Change, regression_diff as diff
+from foldtree._inspect.from_function import regression_from_function as from_function
 from foldtree._inspect.rules import RegressionRule as Rule, regression_rules as rules
-from foldtree._learn.learn import regression_ask as ask, regression_learn as learn
+from foldtree._inspect.verify import regression_verify as verify
+from foldtree._learn.ask import regression_ask as ask
+from foldtree._learn.learn import regression_learn as learn
 from foldtree._predict.batches import (
     RegressionPredictions as Predictions,
     regression_predict_many as predict_many,
@@ -70,17 +77,21 @@ __all__ = [
     "audit",
     "best_guess",
     "build",
+    "combine",
     "cross_validate",
     "diff",
     "evaluate",
+    "from_function",
     "from_json",
     "learn",
     "leaves",
     "load",
+    "map_labels",
     "predict",
     "predict_many",
     "predictor",
     "prune",
     "recount",
     "rules",
+    "verify",
 ]

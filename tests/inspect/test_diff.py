@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 import foldtree as ft
-from foldtree._inspect import overlay
+from foldtree import regression
+from foldtree._edit import overlay
 from tests.examples import chain, column, leaf, table
 from tests.strategies import Colour
 from tests.typing_support import check_types
@@ -46,7 +47,8 @@ def test_a_moved_threshold_is_the_gap_between_the_two(before, after, region):
 
 def test_two_leaves_differ_everywhere_or_nowhere():
     assert said(A, B) == ["Always a becomes b."]
-    assert str(ft.diff(A, leaf(a=5, b=1))) == "The trees decide alike."
+    assert str(ft.diff(A, leaf(a=5))) == "The trees decide alike."
+    assert str(ft.diff(A, leaf(a=3, b=1))).endswith("but their shares differ by up to 25 points.")
 
 
 def test_trees_that_ask_in_another_order_decide_alike():
@@ -71,10 +73,10 @@ def test_neighbouring_regions_are_joined():
 def test_a_fallback_is_listed_apart():
     old, new = cut("x", 1, A, B), cut("x", 2, A, B, fallback="b")
     assert str(ft.diff(old, new, on=column([2, None, None], "aaa"))).splitlines() == [
-        "The label differs in 1 region (1 row):",
-        "  If 1 < x ≤ 2, then b becomes a (1 row).",
-        "Only a fallback differs in 1 region (2 rows):",
-        "  If x is missing, then a becomes b (2 rows).",
+        "The label differs in 1 region (1 row: 1 fixed, 0 broken):",
+        "  If 1 < x ≤ 2, then b becomes a (1 row: 1 fixed, 0 broken).",
+        "Only a fallback differs in 1 region (2 rows: 0 fixed, 2 broken):",
+        "  If x is missing, then a becomes b (2 rows: 0 fixed, 2 broken).",
     ]
 
 
@@ -98,7 +100,7 @@ def test_labels_that_print_alike_are_told_apart():
 def test_on_counts_weight_and_puts_the_largest_first():
     new = cut("x", 1, B, cut("x", 2, A, leaf(c=1)))
     assert [one.rows for one in ft.diff(A, new)] == [None, None]
-    assert said(A, new, on=column([0, 1, 2, 3], "zzzz", [1, 1, 9, 2.5])) == [
+    assert said(A, new, on=column([0, 1, 2, 3], [None] * 4, [1, 1, 9, 2.5])) == [
         "If x > 2, then a becomes c (2.5 rows).",
         "If x ≤ 1, then a becomes b (2 rows).",
     ]
@@ -113,16 +115,21 @@ def test_samples_of_the_wrong_kind_are_named_in_a_warning():
 def test_a_feature_that_the_samples_lack_is_missing_in_them():
     new = cut("x", 1, A, A, fallback="b")
     with pytest.warns(ft.FoldtreeWarning, match="no feature 'x'"):
-        changes = said(A, new, on=table("aa", y=[1, 2]))
+        changes = said(A, new, on=table([None] * 2, y=[1, 2]))
     assert changes == ["If x is missing, then a becomes b (2 rows)."]
 
 
-def test_a_sample_that_changes_outside_every_region_gets_a_warning():
+def test_a_category_that_neither_tree_knows_has_a_region():
     old, new = ft.build(column("ppq", "aab")), ft.build(column("pqq", "abb"))
-    with pytest.warns(ft.FoldtreeWarning, match="1 of 3 samples.*neither tree knows"):
-        changes = said(old, new, on=column(["p", "new", None], "aaa"))
-    assert changes == ["If x is missing, then a becomes b (1 row)."]
-    assert said(old, old, on=column(["new"], "a")) == []
+    assert said(old, new, on=column(["p", "new", None], "aba")) == [
+        "If x is missing or anything but p or q, then a becomes b (2 rows: 1 fixed, 1 broken)."
+    ]
+
+
+def test_a_regression_row_is_fixed_if_the_new_value_is_nearer():
+    old, new = (regression.build(column([0], [value])) for value in (0, 10))
+    (change,) = regression.diff(old, new, on=column([0] * 4, [1, 5, 6, 20]))
+    assert (change.rows, change.fixed, change.broken) == (4, 2, 1)
 
 
 def test_deep_trees_differ_in_their_last_leaf():
@@ -174,7 +181,9 @@ def test_the_label_type_is_kept():
 def test_on_takes_frames_and_unlabelled_records(make):
     rows = [{"x": x, "y": y} for x in (0.5, 1.5, 2.5, None) for y in (0, 9)] * 20
     old, new = cut("x", 1, A, B), cut("x", 2, A, cut("y", 5, B, A), fallback="b")
-    assert said(old, new, on=make(rows)) == said(old, new, on=[ft.Sample(one, 0) for one in rows])
+    assert said(old, new, on=make(rows)) == said(
+        old, new, on=[ft.Sample(one, None) for one in rows]
+    )
     assert [one.rows for one in ft.diff(old, new, on=make(rows))] == [40, 40, 20, 0]
 
 

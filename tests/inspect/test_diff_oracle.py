@@ -4,7 +4,6 @@ import math
 from itertools import islice, product
 from random import Random
 
-import pytest
 from hypothesis import given, settings, strategies as st
 
 import foldtree as ft
@@ -66,29 +65,32 @@ def test_each_known_point_is_in_one_change_if_the_guesses_differ_and_else_in_non
 
 @settings(max_examples=settings().max_examples * 3 // 5)
 @given(st.data())
-def test_trees_that_give_a_feature_different_kinds_are_compared_exactly(data):
+def test_trees_that_give_a_feature_different_kinds_are_compared_exactly_or_refused(data):
     tables = some.tables(max_features=2, label_kinds=["bool"], hostile=False)
     old, new = (
         ft.build([ft.Sample(dict(enumerate(one.features.values())), one.label) for one in table])
         for table in (data.draw(tables), data.draw(tables))
     )
-    changes = ft.diff(old, new)
+    try:
+        changes = ft.diff(old, new)
+    except ft.DataError as error:
+        assert "differ in kind" in str(error)
+        return
     for row in grid(known_values([old, new])):
         assert claimed(changes, row) == truth(old, new, row), row
 
 
 @settings(max_examples=settings().max_examples // 2)
 @given(retrained(kinds=["text", "bool", "int"], hostile=False))
-def test_no_change_is_wrong_about_a_category_that_neither_tree_knows(case):
+def test_a_category_that_neither_tree_knows_is_covered_too(case):
     _, old, new = case
     changes, known = ft.diff(old, new), known_values([old, new])
     for values in known.values():
         values += ["new"] * any(isinstance(value, str) for value in values)
     for row in grid(known):
-        assert claimed(changes, row) in ([], truth(old, new, row)), row
+        assert claimed(changes, row) == truth(old, new, row), row
 
 
-@pytest.mark.filterwarnings("ignore:The best guess also changes")
 @settings(max_examples=settings().max_examples * 3 // 5)
 @given(retrained(weighted="any"))
 def test_rows_is_the_weight_of_the_samples_in_a_change_and_the_largest_comes_first(case):

@@ -137,15 +137,43 @@ def join(conditions: Sequence[Condition]) -> Condition | None:
     return between(feature, (starts - inner).pop(), (ends - inner).pop(), missing)
 
 
+def joinable(conditions: Sequence[Condition]) -> list[list[int]]:
+    """Put the positions of disjoint conditions in the fewest groups that each have a `join`."""
+    groups: list[list[int]] = []
+    for at in value_order(conditions):
+        last, one = conditions[groups[-1][-1]] if groups else None, conditions[at]
+        if isinstance(last, Between) and isinstance(one, Between):
+            joins = ends_of(last)[1] == ends_of(one)[0]
+        else:
+            joins = last is not None and (
+                isinstance(one, IsMissing) or (_is_list(last) and _is_list(one))
+            )
+        if joins:
+            groups[-1].append(at)
+        else:
+            groups.append([at])
+    return groups
+
+
+def _is_list(condition: Condition) -> bool:
+    return isinstance(condition, OneOf) or (isinstance(condition, NoneOf) and not condition.within)
+
+
+def in_group(feature: str, values: Sequence[Any]) -> Condition:
+    """Give the condition for some categories in value order, where `None` is missing."""
+    present = [value for value in values if value is not None]
+    return OneOf(feature, present, len(present) < len(values)) if present else IsMissing(feature)
+
+
 def anything(feature: str, missing: bool = True) -> Between:
     """Give the condition that every value meets."""
     return Between(feature, None, None, missing)
 
 
-def complement(question: Sequence[Condition]) -> list[Condition]:
+def complement(question: Sequence[Condition], *, closes: bool = True) -> list[Condition]:
     """Give disjoint conditions for the values that no branch of a split takes.
 
-    Of bools, and of an Enum's members, no other categories are left once all are listed.
+    If it `closes`, bools and an Enum's members have no other categories than their own.
 
     >>> print(*complement([ft.Between("age", 18, 65)]), sep=", ")
     age ≤ 18, age > 65, age is missing
@@ -153,11 +181,12 @@ def complement(question: Sequence[Condition]) -> list[Condition]:
     feature = question[0].feature
     rest: list[Condition] = []
     listed = [value for one in question if isinstance(one, OneOf) for value in one.values]
+    closed = _closed(feature, listed) if closes else []
     if ranges := ascending(one for one in question if isinstance(one, Between)):
         cuts = [None, *(cut for one in ranges for cut in ends_of(one)), None]
         gaps = zip(cuts[::2], cuts[1::2], strict=True)
         rest += [between(feature, start, end) for start, end in gaps if start != end]
-    elif others := [one for one in question if isinstance(one, NoneOf)] or _closed(feature, listed):
+    elif others := [one for one in question if isinstance(one, NoneOf)] or closed:
         left = _passing(others[0].values, NoneOf(feature, listed))
         rest += [OneOf(feature, left)] if left else []
     else:
@@ -195,20 +224,20 @@ def is_unbounded(condition: Condition) -> bool:
 
 def value_order(conditions: Sequence[Condition]) -> list[int]:
     """Give the positions of conditions in the order that branches have."""
-    by_start = {_start(one): at for at, one in enumerate(conditions) if _start(one) is not None}
-    startless = [at for at, one in enumerate(conditions) if _start(one) is None]
-    startless.sort(key=lambda at: isinstance(conditions[at], IsMissing))
-    return [
-        *(at for at in startless if isinstance(conditions[at], Between)),
-        *map(by_start.__getitem__, in_order(by_start)),
-        *(at for at in startless if not isinstance(conditions[at], Between)),
+    lists = {one.values[0]: at for at, one in enumerate(conditions) if isinstance(one, OneOf)}
+    ranges = [
+        (ends_of(one)[0] or (), at) for at, one in enumerate(conditions) if type(one) is Between
     ]
-
-
-def _start(condition: Condition) -> Any:
-    if isinstance(condition, Between):
-        return ends_of(condition)[0]
-    return condition.values[0] if isinstance(condition, OneOf) and condition.values else None
+    return [
+        *(at for _, at in sorted(ranges)),
+        *map(lists.__getitem__, in_kind_order(lists)),
+        *(
+            at
+            for cls in (NoneOf, IsMissing)
+            for at, one in enumerate(conditions)
+            if type(one) is cls
+        ),
+    ]
 
 
 def flaw_in(feature: str, conditions: Sequence[Condition]) -> str | None:

@@ -13,18 +13,17 @@ from typing import Any, TypeAlias, cast
 from attrs import field, frozen
 
 from foldtree._core.answer import Answer
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, positions_of
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, ends_of, positions_of
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.label_answer import label_among
 from foldtree._core.labels import labels_of
-from foldtree._core.regions import Region, join, meet, named_by
+from foldtree._core.regions import Region, complement, meet, named_by
 from foldtree._core.scan import Place, regions, splits_by_feature
 from foldtree._core.settings import Orders, Settings
 from foldtree._core.tree import AnySplit, BaseSplit, Node, conditions_of
-from foldtree._core.values import bare
 
 _Span: TypeAlias = tuple[Any, Any] | None
-"""Bounds, of which `None` is open, or positions in an order."""
+"""Cuts, of which `None` is open, or positions in an order."""
 
 
 @frozen
@@ -74,11 +73,10 @@ class Trends:
         if (order := self.orders.get(name)) is not None:
             taken = {at for one in conditions for at in self._positions(one)}
             return not taken.issuperset(self._positions(whole) if whole else range(len(order)))
-        ranges = [one for one in conditions if isinstance(one, Between)]
-        if not ranges or not isinstance(joined := join(ranges), Between):
+        if not any(isinstance(one, Between) for one in conditions):
             return True
-        ends = (whole.above, whole.at_most) if isinstance(whole, Between) else (None, None)
-        return joined.above not in (None, ends[0]) or joined.at_most not in (None, ends[1])
+        gaps = (gap for gap in complement(conditions) if isinstance(gap, Between))
+        return any(not isinstance(whole, Between) or meet(whole, gap) for gap in gaps)
 
     def span(self, condition: Condition) -> _Span:
         """Give the two ends of the values that meet a condition, unless none is in the order."""
@@ -87,7 +85,7 @@ class Trends:
             return (positions[0], positions[-1]) if positions else None
         if not isinstance(condition, Between):
             return None
-        return bare(condition.above), bare(condition.at_most)
+        return ends_of(condition)
 
 
 def _is_below(first: _Span, second: _Span) -> bool:

@@ -1,39 +1,31 @@
-"""The public functions: `learn` for labels and for numbers, and `ask`."""
+"""The public functions: `learn` for labels and for numbers."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Final, Literal, Never, TypeAlias, TypeVar
 
 from attrs import evolve
 
-from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.errors import DataError, Option
 from foldtree._core.public import public
-from foldtree._core.regions import scale_of
 from foldtree._core.samples import Sample
 from foldtree._core.settings import (
     Names,
     Objective,
     Ordered,
     Settings,
-    feature_names,
     stated,
 )
 from foldtree._core.tree import (
-    BaseSplit,
     Node,
     RegressionTree,
     Tree,
     checked_node,
-    gain_of,
-    split_of,
 )
-from foldtree._core.values import Bound, name_of, plain
-from foldtree._data.columns import Columns, columns_of, dataset_of, feature_values
+from foldtree._data.columns import columns_of, dataset_of
 from foldtree._edit.keeping import weighed_as_before, with_rules_of, with_stated
-from foldtree._edit.recount import recounted
-from foldtree._grow.build import grown_tree
 from foldtree._grow.kinds import LABELS, NUMBERS, TreeKind
 from foldtree._grow.options import Options, Progress, reporter
-from foldtree._grow.questions import MissingSide, cut_at
+from foldtree._learn.ask import ask as ask, regression_ask as regression_ask  # For old pickles.
 from foldtree._learn.inheritance import KEPT, inherited, inheriting, outline, required_top, suited
 from foldtree._learn.losses import Errors, LogLoss, Loss, Squares
 from foldtree._learn.recipe import Request, learned
@@ -185,67 +177,3 @@ def _loss(rules: Settings, kind: TreeKind) -> type[Loss]:
     """A policy chooses labels from the shares, so its tree is grown to get those right."""
     has_policy = rules.costs is not None or rules.cutoffs
     return _LOSSES[kind, "probability" if has_policy else rules.objective]
-
-
-@public
-def ask(
-    samples: Iterable[Sample[X, L]],
-    feature: str | int,
-    at: Bound | None = None,
-    *,
-    categorical: Names = (),
-    ordered: Ordered = None,
-) -> Tree[X, L]:
-    """Give a tree of one question: a feature's best split in two, or its split `at` a threshold.
-
-    `categorical` and `ordered` are as for `learn`.
-
-    >>> print(ft.to_text(ft.ask(ft.golf(), "windy")))
-    windy is False → True (6 of 8)
-    windy is True → False (3 of 6)
-    """
-    names = feature_names("categorical", categorical)
-    options = Options(criterion="entropy", categorical=names, ordered=ordered)
-    tree: Tree[X, L] = _stump(columns_of(samples), name_of(feature), at, options)
-    return tree
-
-
-@public
-def regression_ask(
-    samples: Iterable[Sample[X, object]],
-    feature: str | int,
-    at: Bound | None = None,
-    *,
-    categorical: Names = (),
-    ordered: Ordered = None,
-) -> RegressionTree[X]:
-    """Give a tree of one question: a feature's best split in two, or its split `at` a threshold."""
-    names = feature_names("categorical", categorical)
-    options = Options(categorical=names, ordered=ordered, kind=NUMBERS)
-    tree: RegressionTree[X] = _stump(columns_of(samples), name_of(feature), at, options)
-    return tree
-
-
-def _stump(table: Columns, name: str, at: Bound | None, options: Options) -> Any:
-    column = table.column(name, "feature")
-    alone, options = dataset_of(table), evolve(options, ignore=frozenset(table.columns) - {name})
-    if at is None:
-        tree = grown_tree(alone, evolve(options, splits="subset", max_depth=1), reporter(None))
-        if not isinstance(tree, BaseSplit):
-            raise DataError(
-                f"Feature {describe(name)} can't divide these samples, as it has one value or they"
-                " have one label. Ask about another, or give a threshold."
-            )
-        return tree
-    bound: Any = plain(at)  # Checked next.
-    scales = {scale_of(value) for value in feature_values(name, column)[1] if value is not None}
-    if not scale_of(bound) or isinstance(bound, bool) or not scales <= {scale_of(bound)}:
-        raise DataError(
-            f"Feature {describe(name)} can't be cut at {describe(at)}. Give a threshold of the kind"
-            " of its values, or none for categories."
-        )
-    root = grown_tree(alone, evolve(options, max_depth=0), reporter(None))
-    sides: list[MissingSide] = ["low", "high"] if None in map(plain, column) else [None]
-    stumps = [split_of(root, cut_at(name, bound, side), [root, root]) for side in sides]
-    unit = root.answer.unit or 1.0
-    return max((recounted(stump, alone) for stump in stumps), key=lambda one: gain_of(one, unit))

@@ -60,7 +60,7 @@ def predict(tree: Tree[X, L], record: X | Query) -> Prediction[L]:
     >>> ft.predict(tree, {"outlook": "sunny"})  # doctest: +ELLIPSIS
     Missing(feature='windy', fallback=True, counts=Counts({False: 2, True: 3}), path=(...))
     """
-    return cast("Prediction[L]", _predicted(checked(tree), record))  # It is of its tree's kind.
+    return cast("Prediction[L]", predicted(checked(tree), record))  # It is of its tree's kind.
 
 
 @public
@@ -93,7 +93,7 @@ def best_guess(prediction: Prediction[L]) -> L:
 @public
 def regression_predict(tree: RegressionTree[X], record: X | Query) -> RegressionPrediction:
     """Walk a record down a tree. Whatever the record holds, this returns and never raises."""
-    return cast("RegressionPrediction", _predicted(checked_regression(tree), record))  # As above.
+    return cast("RegressionPrediction", predicted(checked_regression(tree), record))  # As above.
 
 
 @public
@@ -110,7 +110,8 @@ def regression_best_guess(prediction: RegressionPrediction) -> float:
     return prediction.value if isinstance(prediction, RegressionPredicted) else prediction.fallback
 
 
-def _predicted(tree: Node, record: object) -> AnyPrediction:
+def predicted(tree: Node, record: object) -> AnyPrediction:
+    """Walk a record down a tree of any kind."""
     end, value = walk(compiled(tree)[0], record, reader_of(type(record)))
     return end.outcome(value)
 
