@@ -20,7 +20,7 @@ from foldtree._inspect.stand_ins import ValueStandIn, record_stand_in, unseen_ca
 MAX_PATHS: Final = 10_000
 MAX_STEPS: Final = 1_000
 """The most features read and comparisons made on one path."""
-MAX_TOTAL_STEPS: Final = 500_000
+MAX_TOTAL_STEPS: Final = 200_000
 
 _REMEDY: Final = "Only compare features with constants. Give anything else a field of its own."
 _CONSTANTS: Final = ("builtins", "datetime", "decimal", "uuid")
@@ -180,7 +180,8 @@ class _Run:
             parts = (
                 domain.narrowed(values.others, one) for one in _question(domain.name, sign, bound)
             )
-            return [(Values((), one), not at) for at, one in enumerate(parts) if one]
+            found = [(Values((), one), not at) for at, one in enumerate(parts) if one]
+            return found if found[1:] else [(values, found[0][1])]
 
         is_simple = type(constant).__module__ in _CONSTANTS and kind_of(constant)
         asked = constant if is_simple else self._bound(domain, sign, constant)
