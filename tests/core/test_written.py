@@ -149,7 +149,7 @@ def test_with_no_counts_a_probability_is_undefined():
     assert math.isnan(ft.predict_many(tree, [row]).probabilities("deny")[0])
     assert json.loads(json.dumps(ft.to_dict(ft.predict(tree, row))))["probabilities"] is None
     assert ft.to_text(tree) == "age < 18 → deny\nage ≥ 18 → allow"
-    assert ft.importances(tree) == {"age": 0}
+    assert math.isnan(ft.importances(tree)["age"])
 
 
 def test_a_fallback_that_was_set_by_hand_says_so():

@@ -23,7 +23,8 @@ def importances(tree: Node, *, criterion: Impurity = "gini") -> Mapping[str, flo
     """Give each tested feature's share of the impurity that the tree removes, largest first.
 
     The impurity is that of the `votes`, or in a regression tree the squared error, whatever the
-    `criterion`. The shares add up to 1, unless no split removes any.
+    `criterion`. The shares add up to 1, unless no split removes any. In a tree with no counts
+    they are NaN.
 
     >>> {name: round(share, 2) for name, share in ft.importances(ft.build(ft.golf())).items()}
     {'humidity': 0.37, 'windy': 0.37, 'outlook': 0.25}
@@ -35,6 +36,6 @@ def importances(tree: Node, *, criterion: Impurity = "gini") -> Mapping[str, flo
         feature: math.fsum(gain_of(split, unit, criterion) for split in asking)
         for feature, asking in groupby(lambda split: split.feature, splits).items()
     }
-    total = math.fsum(removed.values()) or 1.0
+    total = math.fsum(removed.values()) or (1.0 if tree.answer.weight else math.nan)
     ranking = sorted(removed, key=lambda feature: (-removed[feature], feature))
     return {feature: removed[feature] / total for feature in ranking}
