@@ -53,6 +53,7 @@ from ._export.code.sql import to_sql as to_sql
 from ._export.pictures.dot import to_dot as to_dot
 from ._export.pictures.mermaid import to_mermaid as to_mermaid
 from ._export.pictures.svg import to_svg as to_svg
+from ._export.review.page import to_html as to_html
 from ._export.text import to_text as to_text
 from ._grow.build import build as build
 from ._grow.measures import (

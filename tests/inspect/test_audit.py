@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
+from scipy.stats import ttest_1samp
 
 import foldtree as ft
 from foldtree import regression
@@ -179,3 +180,12 @@ def test_a_tree_with_no_counts_alerts_only_on_rows_that_no_branch_takes():
     assert not report.alerts and "nan" not in str(report)
     assert np.isnan(report.leaves[0].training_share)
     assert "such as 'c'" in ft.audit(tree, [{"x": "a"}, {"x": "c"}]).alerts[0]
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 10, 1000])
+def test_a_leafs_mean_has_students_interval(size):
+    values = np.random.default_rng(0).normal(size=size)
+    rows = column([0] * size, values - values.mean())
+    (found,) = regression.audit(regression.build(rows), rows).leaves
+    expected = ttest_1samp(values - values.mean(), 0).confidence_interval()
+    assert found.interval == pytest.approx(expected, rel=0.003)

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar, final
+from typing import Final, Generic, TypeVar, final
 
 import numpy as np
 from attrs import frozen
 
+from foldtree._core.answer import Answer
 from foldtree._core.counts import Counts
 from foldtree._core.display import counted, show_share, show_value, show_weight
+from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.scan import Place, scan, splits_by_feature
@@ -41,6 +43,9 @@ from foldtree._targets.observed import (
 X = TypeVar("X")
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
+
+_STUDENT: Final = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534, 1.406087)
+"""Fisher's series for Student's t at 97.5%. The last term is fitted to one degree of freedom."""
 
 
 @public
@@ -92,6 +97,11 @@ class RegressionLeafAudit:
     training_share: float
     summary: Summary | None
     """The targets of its rows now, or `None` if they have none."""
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% interval of their mean, if it has two rows or more."""
+        return None if self.summary is None else interval_of(self.summary, None)
 
     def _outcomes(self, rare: object) -> list[tuple[str, str]]:
         if self.summary is None:
@@ -264,3 +274,14 @@ def _verdict(audit: Audit[object] | RegressionAudit) -> str:
         if audit.alerts
         else f"No alerts on {rows}."
     )
+
+
+def interval_of(answer: Answer[object], label: object) -> tuple[float, float] | None:
+    """Give the 95% interval of a label's share or of a mean, in rows that chose no question."""
+    if isinstance(answer, LabelAnswer):
+        return answer.counts.interval(label)
+    if not isinstance(answer, Summary) or (freedom := answer.weight - 1) < 1:
+        return None
+    student = sum(term / freedom**power for power, term in enumerate(_STUDENT))
+    reach = answer.spread / math.sqrt(freedom) * student
+    return answer.mean - reach, answer.mean + reach

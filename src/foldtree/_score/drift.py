@@ -5,6 +5,7 @@ likelihood ratio, and chance gives more than `log(1 / p)` of it less often than 
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
@@ -147,6 +148,11 @@ def stop_alerts(
                 what = f"has a value that no branch takes, such as {describe(commonest)},"
                 what = "is missing, with no branch for that," if is_missing else what
                 yield f"In {share} of rows {name} {what} so they get a fallback."
+
+
+def without_values(alert: str) -> str:
+    """Take out of an alert the value that it quotes, for readers who may not see the rows."""
+    return re.sub("(?<=that no branch takes), such as .*(?=, so they get a fallback)", "", alert)
 
 
 def _are_too_many(

@@ -167,6 +167,10 @@ class Evaluation(Generic[L_co]):
         )
         return self._scaled(math.fsum(errors) / self.total) if self._has_shares() else math.nan
 
+    def _plain_brier(self) -> float:
+        """Give the Brier score of answering with the overall shares."""
+        return self._scaled(1 - math.fsum((one / self.total) ** 2 for one in self._actual()))
+
     def _scaled(self, squared_error: float) -> float:
         return squared_error / 2 if len(self.labels) <= 2 else squared_error
 
@@ -419,7 +423,7 @@ def report(
     if not math.isnan(auc):
         summary.append(("AUC", f"{auc:.3f}", ""))
     if not math.isnan(brier):
-        plain = scores._scaled(1 - math.fsum((one / scores.total) ** 2 for one in actual))
+        plain = scores._plain_brier()
         summary.append(("Brier score", f"{brier:.3f}", f"{plain:.3f} from the overall shares"))
     head, labels = _summary([*summary, *more], scores, html), list(_label_rows(scores))
     if html:

@@ -1,0 +1,1 @@
+"""The review page: all that a validator asks about a tree, in one file."""
