@@ -16,7 +16,7 @@ DEPTH = os.environ.get("FOLDTREE_TESTS") or "quick"
 
 # A quick run leaves out the tests that start other programs or read large tables.
 SLOW = re.compile(
-    r"""test_cluster|test_stress|test_process|test_svg_in_browser|test_mermaid|test_notebook
+    r"""test_cluster|test_stress|test_process|_in_browser|test_mermaid|test_notebook
     |test_published_files|reference_table|clickhouse|command-line\.md|tutorial-service""",
     re.VERBOSE,
 )
