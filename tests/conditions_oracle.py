@@ -14,12 +14,10 @@ def meets(condition, value):
         return isinstance(condition, ft.IsMissing) or condition.missing
     if isinstance(condition, ft.OneOf):
         return bare(value) in map(bare, condition.values)
-    if isinstance(condition, ft.NoneOf):
-        is_within = condition.within is None or meets(condition.within, value)
-        return is_within and bare(value) not in map(bare, condition.values)
     try:
         return isinstance(condition, ft.Between) and (
-            (condition.above is None or condition.above < value)
+            bare(value) not in map(bare, condition.excluding)
+            and (condition.above is None or condition.above < value)
             and (condition.at_most is None or value <= condition.at_most)
             and (condition.at_least is None or condition.at_least <= value)
             and (condition.below is None or value < condition.below)

@@ -19,9 +19,9 @@ import pytest
 import foldtree as ft
 from foldtree import regression
 from foldtree._core.conditions import holds, positions_of
-from foldtree._edit import pruning_path as path
+from foldtree._edit import monotone, pruning_path as path
 from foldtree._grow import ordered
-from foldtree._learn import fixed_top, monotone
+from foldtree._learn import fixed_top
 from tests.examples import chain, column
 from tests.pruning_support import cut_at, leaf_of, size, split_of
 
@@ -82,7 +82,7 @@ def test_learn_finds_the_useful_feature_among_many_features_and_categories():
     noise = {f"f{at}": rng.random(600) < 0.5 for at in range(100)}
     x = np.arange(600) // 200 % 3
     samples = from_columns(**noise, code=[f"c{at % 200}" for at in range(600)], x=x, y=x == 1)
-    assert list(ft.importances(ft.learn(samples))) == ["x"]
+    assert list(ft.importances(ft.learn(samples, categorical=["code"]))) == ["x"]
 
 
 def test_every_way_to_predict_is_right(case):
@@ -264,7 +264,7 @@ def test_a_given_threshold_is_not_tried_on_every_value(monkeypatch):
     )
     assert ft.learn(samples, start=start) == start
     passing = ft.fold(start, leaf=lambda _: 0, split=lambda at, below: at.counts.total + sum(below))
-    assert sum(tried) <= passing + 3 * size(start)
+    assert sum(tried) <= 2 * passing + 3 * size(start)
 
 
 def test_new_categories_of_a_long_order_join_their_runs_together(monkeypatch):

@@ -34,7 +34,7 @@ def _question(random):
         question = [ft.OneOf(feature, [one], at == taker) for at, one in enumerate(listed)]
         if feature == "kind" and random.random() < 0.6:
             question = question[: random.randint(1, 3)]
-            question.append(ft.NoneOf(feature, listed, len(question) == taker))
+            question.append(ft.Between(feature, missing=len(question) == taker, excluding=listed))
     is_taken = any(one.missing for one in question)
     return question + [ft.IsMissing(feature)] * (not is_taken and random.random() < 0.3)
 

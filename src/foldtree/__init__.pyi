@@ -4,7 +4,6 @@ from ._core.conditions import (
     Between as Between,
     Condition as Condition,
     IsMissing as IsMissing,
-    NoneOf as NoneOf,
     OneOf as OneOf,
 )
 from ._core.counts import Counts as Counts

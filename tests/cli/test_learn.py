@@ -43,7 +43,7 @@ NOISY = "group,size,y\n" + "".join(
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
-        (["--max-leaves", "2"], {"max_leaves": 2}),
+        (["--max-leaves", "1"], {"max_leaves": 1}),
         (["--max-depth", "1"], {"max_depth": 1}),
         (["--min-leaf", "45"], {"min_leaf": 45}),
         (["--categorical", "Group"], {"categorical": ["group"]}),

@@ -54,6 +54,12 @@ match ft.flow(tree).then(ft.predict, day).value:
     case other:
         assert_never(other)
 
+match ft.rules(tree)[0].conditions[0]:
+    case ft.OneOf() | ft.Between() | ft.IsMissing():
+        pass
+    case condition:
+        assert_never(condition)
+
 played = ft.predict(ft.flow(ft.golf()).then(ft.build).value, {"outlook": "sunny"})
 if isinstance(played, ft.Predicted):
     reveal_type(played.label)  # is: bool

@@ -43,13 +43,16 @@ def walked(tree, row):
         (ft.Between("age", at_least=18, missing=True), "age ≥ 18 or missing"),
         (ft.Between("age", at_least=18, below=65), "18 ≤ age < 65"),
         (ft.Between("age", at_least=18, at_most=18), "age is 18"),
-        (ft.NoneOf("sky", ["blue", "grey"]), "sky is anything but blue or grey"),
-        (ft.NoneOf("sky", ["blue"], missing=True), "sky is missing or anything but blue"),
+        (ft.Between("sky", excluding=["blue", "grey"]), "sky is anything but blue or grey"),
+        (
+            ft.Between("sky", missing=True, excluding=["blue"]),
+            "sky is missing or anything but blue",
+        ),
     ],
 )
 def test_words_and_repr(condition, words):
     assert str(condition) == words
-    assert eval(repr(condition), {"Between": ft.Between, "NoneOf": ft.NoneOf}) == condition
+    assert eval(repr(condition), {"Between": ft.Between}) == condition
 
 
 @given(written_trees)
@@ -93,14 +96,15 @@ def test_a_bound_goes_with_the_values_above_it_in_a_column_of_any_kind(values):
 
 
 def test_a_rule_can_say_a_range_with_holes():
-    inner = ft.Branch(ft.NoneOf("age", [30, 70]), adults(65))
+    inner = ft.Branch(ft.Between("age", excluding=[30, 70]), adults(65))
     rules = ft.rules(ft.Split("age", [inner], "refer"))
     assert str(rules[0]) == "If age is < 65 and anything but 30, then deny."
     assert [rules[0].conditions[0].holds(age) for age in (29, 30, 66)] == [True, False, False]
 
 
 @pytest.mark.parametrize(
-    "tree", [adults(), split(ft.NoneOf("x", "a")), split(ft.IsMissing("x"), overridden=True)]
+    "tree",
+    [adults(), split(ft.Between("x", excluding="a")), split(ft.IsMissing("x"), overridden=True)],
 )
 def test_what_is_new_needs_version_3(tree):
     text = ft.to_json(tree)
@@ -112,7 +116,7 @@ def test_what_is_new_needs_version_3(tree):
     ("conditions", "message"),
     [
         ([ft.Between("x", at_most=1), ft.Between("x", at_least=1)], "overlap"),
-        ([ft.OneOf("x", "a"), ft.NoneOf("x", "b")], "overlaps"),
+        ([ft.OneOf("x", "a"), ft.Between("x", excluding="b")], "overlaps"),
         ([ft.OneOf("x", "a"), ft.OneOf("x", ["a", "b"])], "twice"),
         ([ft.OneOf("x", "a"), ft.OneOf("x", [])], "empty list"),
         ([ft.OneOf("x", "a"), ft.OneOf("y", "b")], "about 'y'"),
@@ -164,7 +168,7 @@ def test_a_start_keeps_its_exact_bound_and_any_other_category():
         for age in range(10, 26)
         for kind in "abc"
     ]
-    for start in (adults(), split(ft.OneOf("kind", "a"), ft.NoneOf("kind", "a"))):
+    for start in (adults(), split(ft.OneOf("kind", "a"), ft.Between("kind", excluding="a"))):
         tree = ft.learn(samples, start=start)
         assert [one.condition for one in tree.branches] == [one.condition for one in start.branches]
         assert ft.recount(tree, samples) == tree

@@ -193,8 +193,10 @@ def test_a_cut_just_before_a_value(database, bound, step):
 @pytest.mark.parametrize("missing", [False, True])
 @pytest.mark.parametrize("listed", ["a", "ab"])
 def test_any_other_category(database, listed, missing):
-    others = ft.NoneOf("x", tuple(listed), missing)
-    inner = split((ft.OneOf("x", "c"), leaf(c=1)), (ft.NoneOf("x", "c", True), leaf(d=1)))
+    others = ft.Between("x", missing=missing, excluding=tuple(listed))
+    inner = split(
+        (ft.OneOf("x", "c"), leaf(c=1)), (ft.Between("x", missing=True, excluding="c"), leaf(d=1))
+    )
     rows = [{"x": one} for one in [*"abcd", None]]
     for below in (inner, leaf(b=1)):
         database.check(split((ft.OneOf("x", "a"), leaf(a=1)), (others, below)), rows)

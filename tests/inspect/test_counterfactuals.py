@@ -131,7 +131,7 @@ def test_a_frame_of_one_row_is_refused():
         (ft.Between("x", at_least=18), 3, 18),
         (ft.Between("x", below=18), 30, 17),
         (ft.Between("x", below=Decimal("2.50")), Decimal(3), Decimal("2.49")),
-        (ft.NoneOf("x", ["a", "other"]), "a", "other 1"),
+        (ft.Between("x", excluding=["a", "other"]), "a", "other 1"),
     ],
 )
 def test_the_nearest_value_in_a_written_condition(condition, value, nearest):

@@ -22,7 +22,10 @@ from tests.releases.values import BUILDS, CELLS, CLASSES, model_file, public_val
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 since_the_second = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+    pytest.mark.filterwarnings("ignore:The records have no feature"),
+]
 
 
 def without_settings(text, version=1):

@@ -33,7 +33,7 @@ def test_scikit_learns_check_of_column_names():
     [
         {},
         {"max_leaves": 3},
-        {"monotone": {"heat": "down"}},
+        {"monotone": {"heat": "up"}},
         {"ordered": {"sky": ORDER}},
         {"group": "sky"},
     ],

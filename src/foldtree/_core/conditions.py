@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Context, FloatOperation, localcontext
 from enum import Enum
-from typing import Any, TypeAlias, assert_never, final
+from typing import Any, TypeAlias, TypeGuard, assert_never, final
 
-from attrs import asdict, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from foldtree._core.display import either, show_name, show_value
 from foldtree._core.errors import DataError, describe
@@ -19,7 +19,7 @@ from foldtree._core.values import Bound, Value, kind_of, plain
 def _as_tuple(values: Iterable[Value]) -> tuple[Value, ...]:
     """A lone text is one value, not its letters."""
     if not hasattr(values, "__iter__"):
-        raise DataError(f"OneOf and NoneOf take a tuple of values, not {describe(values)}.")
+        raise DataError(f"A condition takes a tuple of values, not {describe(values)}.")
     return (values,) if isinstance(values, str) else tuple(values)
 
 
@@ -63,10 +63,12 @@ class Between:
     """The feature is over `above` and no more than `at_most`, or is missing if `missing`.
 
     `at_least` may take the place of `above`, and `below` that of `at_most`. An end with no bound
-    is open.
+    is open. With no bounds and some values in `excluding`, it takes any other category.
 
     >>> print(ft.Between("age", 30, 45), ft.Between("age", below=18), sep="; ")
     30 < age ≤ 45; age < 18
+    >>> print(ft.Between("outlook", excluding=("rainy", "sunny")))
+    outlook is anything but rainy or sunny
     """
 
     feature: str
@@ -75,6 +77,7 @@ class Between:
     missing: bool = False
     at_least: Bound | None = field(default=None, kw_only=True)
     below: Bound | None = field(default=None, kw_only=True)
+    excluding: tuple[Value, ...] = field(default=(), converter=_as_tuple, kw_only=True)
 
     holds = _holds
 
@@ -84,43 +87,13 @@ class Between:
             raise DataError(f"{self!r} has two bounds at one end. Give only one of them.")
 
     def __str__(self) -> str:
-        return _range(self, show_name(self.feature))
+        name = show_name(self.feature)
+        return f"{name} is {answer(self)}" if self.excluding else _range(self, name)
 
     def __repr__(self) -> str:
-        return _without_unused(self, "at_least", "below")
-
-
-@public
-@final
-@frozen(repr=False)
-class NoneOf:
-    """The feature is any other category than `values`, or is missing if `missing`.
-
-    Only a rule or a change has `within`, where one path asks both this and a range of a feature.
-
-    >>> print(ft.NoneOf("outlook", ("rainy", "sunny")))
-    outlook is anything but rainy or sunny
-    """
-
-    feature: str
-    values: tuple[Value, ...] = field(converter=_as_tuple)
-    missing: bool = False
-    within: Between | None = field(default=None, kw_only=True)
-
-    holds = _holds
-
-    def __str__(self) -> str:
-        return f"{show_name(self.feature)} is {answer(self)}"
-
-    def __repr__(self) -> str:
-        return _without_unused(self, "within")
-
-
-def _without_unused(condition: Between | NoneOf, *rare: str) -> str:
-    """Write a repr that leaves out the rarely used fields where they are `None`."""
-    fields = asdict(condition, recurse=False).items()
-    shown = [f"{name}={one!r}" for name, one in fields if one is not None or name not in rare]
-    return f"{type(condition).__name__}({', '.join(shown)})"
+        fields = enumerate(asdict(self, recurse=False).items())
+        shown = (f"{name}={one!r}" for at, (name, one) in fields if at < 4 or one not in (None, ()))
+        return f"Between({', '.join(shown)})"
 
 
 @public
@@ -141,7 +114,7 @@ class IsMissing:
         return f"{show_name(self.feature)} is missing"
 
 
-Condition: TypeAlias = OneOf | NoneOf | Between | IsMissing
+Condition: TypeAlias = OneOf | Between | IsMissing
 
 Question: TypeAlias = tuple[Condition, ...]
 """The condition of each branch. All are about one feature."""
@@ -149,6 +122,21 @@ Question: TypeAlias = tuple[Condition, ...]
 
 Cut: TypeAlias = tuple[Any, bool]
 """A place between values: just before a value, or just after it if `True`. Cuts sort in order."""
+
+
+def is_range(condition: Condition | None) -> TypeGuard[Between]:
+    """Say whether a condition is a range with no value left out."""
+    return type(condition) is Between and not condition.excluding
+
+
+def is_other(condition: Condition | None) -> TypeGuard[Between]:
+    """Say whether a condition takes any other value than some that it lists."""
+    return type(condition) is Between and bool(condition.excluding)
+
+
+def compares(condition: Condition) -> bool:
+    """Say whether a condition asks about order, and not only about categories."""
+    return type(condition) is Between and (not condition.excluding or any(ends_of(condition)))
 
 
 def ends_of(condition: Between) -> tuple[Cut | None, Cut | None]:
@@ -177,9 +165,10 @@ def answer(condition: Condition) -> str:
     match condition:
         case OneOf():
             return _alternatives(condition)
-        case NoneOf():
-            where = answer(condition.within) + " and " if condition.within else ""
-            others = f"{where}anything but {either(map(show_value, condition.values))}"
+        case Between() if condition.excluding:
+            bounds = evolve(condition, missing=False, excluding=())
+            where = f"{answer(bounds)} and " * any(ends_of(bounds))
+            others = f"{where}anything but {either(map(show_value, condition.excluding))}"
             return "missing or " * condition.missing + others
         case Between():
             return _range(condition, "").strip().removeprefix("is ")
@@ -216,6 +205,8 @@ def holds(condition: Condition, value: Any) -> bool:
     if value is None:
         return takes_missing(condition)
     if isinstance(condition, Between):
+        if condition.excluding and any(same(value, one) for one in condition.excluding):
+            return False
         value = value.value if isinstance(value, Enum) else value
         try:
             return (
@@ -229,12 +220,7 @@ def holds(condition: Condition, value: Any) -> bool:
                 return holds(condition, value)
         except (TypeError, ArithmeticError):
             return (day := day_of(value)) is not None and holds(condition, day)
-    if isinstance(condition, IsMissing):
-        return False
-    is_listed = any(same(value, one) for one in condition.values)
-    if isinstance(condition, OneOf):
-        return is_listed
-    return not is_listed and (condition.within is None or holds(condition.within, value))
+    return isinstance(condition, OneOf) and any(same(value, one) for one in condition.values)
 
 
 def same(value: object, category: object) -> bool:
@@ -266,7 +252,7 @@ _Router: TypeAlias = Callable[[object], int | None]
 
 def router(conditions: Sequence[Condition]) -> _Router:
     """Give `first_taker` for these conditions, in constant time where they list categories."""
-    if any(isinstance(one, Between) or getattr(one, "within", None) for one in conditions):
+    if any(map(compares, conditions)):
         return lambda value: first_taker(conditions, value)
     exact: dict[object, int] = {}
     by_member_value: dict[object, int] = {}
@@ -286,8 +272,9 @@ def router(conditions: Sequence[Condition]) -> _Router:
         return by_member_value.get(value) if (day := day_of(value)) is None else exact.get(day)
 
     for position, others in enumerate(conditions):
-        if isinstance(others, NoneOf):
-            return _or_else(route, position, router([OneOf(others.feature, others.values, True)]))
+        if is_other(others):
+            listed = OneOf(others.feature, others.excluding, missing=True)
+            return _or_else(route, position, router([listed]))
     return route
 
 

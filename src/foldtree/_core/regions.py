@@ -20,11 +20,13 @@ from foldtree._core.conditions import (
     Between,
     Condition,
     IsMissing,
-    NoneOf,
     OneOf,
     between,
+    compares,
     day_of,
     ends_of,
+    is_other,
+    is_range,
     router,
     takes_missing,
 )
@@ -45,9 +47,7 @@ def scale_of(value: object) -> str | None:
 def named_by(condition: Condition) -> Sequence[Value]:
     """Give the categories or the bounds that a condition names."""
     if isinstance(condition, Between):
-        return [cut[0] for cut in ends_of(condition) if cut]
-    if isinstance(condition, NoneOf) and condition.within:
-        return [*condition.values, *named_by(condition.within)]
+        return [*condition.excluding, *(cut[0] for cut in ends_of(condition) if cut)]
     return () if isinstance(condition, IsMissing) else condition.values
 
 
@@ -63,35 +63,22 @@ def meet(first: Condition, second: Condition) -> Condition | None:
         start = max(start, other_start) if start and other_start else start or other_start
         end = min(end, other_end) if end and other_end else end or other_end
         if start is None or end is None or start < end:
-            return between(feature, start, end, missing)
+            both = between(feature, start, end, missing)
+            if not (listed := first.excluding + second.excluding):
+                return both
+            inside = in_kind_order(_passing(listed, both))
+            if not inside or (start, end) != ((inside[0], False), (inside[0], True)):
+                return evolve(both, excluding=inside)
     elif isinstance(first, OneOf) or isinstance(second, OneOf):
-        listed, other = (second, first) if isinstance(second, OneOf) else (first, second)
-        if values := _passing(named_by(listed), other):
+        one_of, other = (second, first) if isinstance(second, OneOf) else (first, second)
+        if values := _passing(named_by(one_of), other):
             return OneOf(feature, values, missing)
-    elif isinstance(first, IsMissing) or isinstance(second, IsMissing):
-        pass
-    elif others := _others_in_both(first, second):
-        return evolve(others, missing=missing)
     return IsMissing(feature) if missing else None
 
 
 def _passing(values: Sequence[Value], condition: Condition) -> list[Value]:
     route = router([condition])
     return [value for value in values if route(value) is not None]
-
-
-def _others_in_both(*both: NoneOf | Between) -> NoneOf | Between | None:
-    feature = both[0].feature
-    ranges = ((one.within if isinstance(one, NoneOf) else one) or Between(feature) for one in both)
-    if not isinstance(within := meet(*ranges), Between):
-        return None
-    listed = (value for one in both if isinstance(one, NoneOf) for value in one.values)
-    if not (values := in_kind_order(_passing(list(listed), within))):
-        return within
-    if ends_of(within) == ((values[0], False), (values[0], True)):
-        return None
-    bounded = None if is_unbounded(within) else evolve(within, missing=False)
-    return NoneOf(feature, values, within=bounded)
 
 
 def in_kind_order(values: Iterable[Value]) -> list[Value]:
@@ -118,15 +105,13 @@ def merged(path: Iterable[Condition]) -> tuple[Condition, ...]:
 def join(conditions: Sequence[Condition]) -> Condition | None:
     """Give the one condition that means any of these, if there is one."""
     feature, missing = conditions[0].feature, any(map(takes_missing, conditions))
-    ranges = [one for one in conditions if isinstance(one, Between)]
+    ranges = [one for one in conditions if is_range(one)]
     values = [value for one in conditions if isinstance(one, OneOf) for value in one.values]
-    if others := [one for one in conditions if isinstance(one, NoneOf)]:
-        if ranges or others[1:] or (values and others[0].within):
+    if others := [one for one in conditions if is_other(one)]:
+        if ranges or others[1:] or (values and compares(others[0])):
             return None
-        left = _passing(others[0].values, NoneOf(feature, values))
-        return (
-            evolve(others[0], values=left, missing=missing) if left else anything(feature, missing)
-        )
+        left = _passing(others[0].excluding, Between(feature, excluding=values))
+        return evolve(others[0], missing=missing, excluding=left)
     if not ranges:
         return OneOf(feature, in_kind_order(values), missing) if values else IsMissing(feature)
     # Ranges touch when each inner cut ends one of them and starts another.
@@ -142,7 +127,7 @@ def joinable(conditions: Sequence[Condition]) -> list[list[int]]:
     groups: list[list[int]] = []
     for at in value_order(conditions):
         last, one = conditions[groups[-1][-1]] if groups else None, conditions[at]
-        if isinstance(last, Between) and isinstance(one, Between):
+        if is_range(last) and is_range(one):
             joins = ends_of(last)[1] == ends_of(one)[0]
         else:
             joins = last is not None and (
@@ -156,7 +141,7 @@ def joinable(conditions: Sequence[Condition]) -> list[list[int]]:
 
 
 def _is_list(condition: Condition) -> bool:
-    return isinstance(condition, OneOf) or (isinstance(condition, NoneOf) and not condition.within)
+    return not isinstance(condition, IsMissing) and not compares(condition)
 
 
 def in_group(feature: str, values: Sequence[Any]) -> Condition:
@@ -181,25 +166,26 @@ def complement(question: Sequence[Condition], *, closes: bool = True) -> list[Co
     feature = question[0].feature
     rest: list[Condition] = []
     listed = [value for one in question if isinstance(one, OneOf) for value in one.values]
-    closed = _closed(feature, listed) if closes else []
-    if ranges := ascending(one for one in question if isinstance(one, Between)):
+    closed = _closed(listed) if closes else []
+    if ranges := ascending(filter(is_range, question)):
         cuts = [None, *(cut for one in ranges for cut in ends_of(one)), None]
         gaps = zip(cuts[::2], cuts[1::2], strict=True)
         rest += [between(feature, start, end) for start, end in gaps if start != end]
-    elif others := [one for one in question if isinstance(one, NoneOf)] or closed:
-        left = _passing(others[0].values, NoneOf(feature, listed))
+    elif closed or any(map(is_other, question)):
+        known = next((one.excluding for one in question if is_other(one)), closed)
+        left = _passing(known, Between(feature, excluding=listed))
         rest += [OneOf(feature, left)] if left else []
     else:
-        rest += [NoneOf(feature, in_kind_order(listed)) if listed else anything(feature, False)]
+        rest += [Between(feature, excluding=in_kind_order(listed))]
     return rest if any(map(takes_missing, question)) else [*rest, IsMissing(feature)]
 
 
-def _closed(feature: str, listed: Sequence[Value]) -> list[OneOf]:
+def _closed(listed: Sequence[Value]) -> Sequence[Value]:
     """Give all the categories of the kind of some, if there can be no new ones."""
     cls: Any = type(listed[0]) if len(set(map(type, listed))) == 1 else object
     if issubclass(cls, Enum) and not issubclass(cls, Flag):
-        return [OneOf(feature, cls)]
-    return [OneOf(feature, (False, True))] * (cls is bool)
+        return list(cls)
+    return [False, True] * (cls is bool)
 
 
 def ascending(ranges: Iterable[Between]) -> list[Between]:
@@ -213,30 +199,24 @@ def covers(parts: Sequence[Condition], whole: Condition) -> bool:
         route = router(parts)
         return all(route(one) is not None for one in (*whole.values, *[None] * whole.missing))
     # A range takes only values of its own kind, and these take values of any.
-    is_any_kind = is_unbounded(whole) or isinstance(whole, NoneOf)
+    is_any_kind = is_unbounded(whole) or is_other(whole)
     return not is_any_kind and not any(meet(whole, rest) for rest in complement(parts))
 
 
 def is_unbounded(condition: Condition) -> bool:
     """Say whether a range compares with nothing, and so takes even a value of the wrong kind."""
-    return isinstance(condition, Between) and ends_of(condition) == (None, None)
+    return is_range(condition) and not any(ends_of(condition))
 
 
 def value_order(conditions: Sequence[Condition]) -> list[int]:
     """Give the positions of conditions in the order that branches have."""
     lists = {one.values[0]: at for at, one in enumerate(conditions) if isinstance(one, OneOf)}
-    ranges = [
-        (ends_of(one)[0] or (), at) for at, one in enumerate(conditions) if type(one) is Between
-    ]
+    ranges = [(ends_of(one)[0] or (), at) for at, one in enumerate(conditions) if is_range(one)]
     return [
         *(at for _, at in sorted(ranges)),
         *map(lists.__getitem__, in_kind_order(lists)),
-        *(
-            at
-            for cls in (NoneOf, IsMissing)
-            for at, one in enumerate(conditions)
-            if type(one) is cls
-        ),
+        *(at for at, one in enumerate(conditions) if is_other(one)),
+        *(at for at, one in enumerate(conditions) if type(one) is IsMissing),
     ]
 
 
@@ -254,12 +234,13 @@ def flaw_in(feature: str, conditions: Sequence[Condition]) -> str | None:
             )
     if sum(map(takes_missing, conditions)) > 1:
         return f"two of its branches take a missing {describe(feature)}"
-    ranges = [one for one in conditions if isinstance(one, Between)]
-    lists = [one for one in conditions if isinstance(one, OneOf | NoneOf)]
-    if (ranges and lists) or any(getattr(one, "within", None) for one in lists):
+    ranges = [one for one in conditions if is_range(one)]
+    lists = [one for one in conditions if isinstance(one, OneOf)]
+    others = [one for one in conditions if is_other(one)]
+    if (lists or others) and any(map(compares, conditions)):
         return f"its branches mix categories and ranges of {describe(feature)}"
     try:
-        return _flaw_in_lists(lists) or _flaw_in_ranges(ranges)
+        return _flaw_in_lists(lists, others) or _flaw_in_ranges(ranges)
     except (TypeError, ArithmeticError):
         return f"its values of {describe(feature)} can't be compared with one another"
 
@@ -273,21 +254,20 @@ def _is_one_cut(feature: str, low: Condition, high: Condition) -> bool:
         and low.at_most is not None
         and low.at_most == high.above
         and low.feature == high.feature == feature
-        and not (low.missing and high.missing)
+        and not (low.excluding or high.excluding or (low.missing and high.missing))
     )
 
 
-def _flaw_in_lists(lists: list[OneOf | NoneOf]) -> str | None:
+def _flaw_in_lists(lists: list[OneOf], others: list[Between]) -> str | None:
     seen: set[object] = set()
     for condition in lists:
         if not condition.values:
             return "one of its branches has an empty list of values"
-        for value in condition.values if isinstance(condition, OneOf) else ():
+        for value in condition.values:
             if bare(value) in seen:
                 return f"its branches list {describe(value)} twice"
             seen.add(bare(value))
-    others = [one for one in lists if isinstance(one, NoneOf)]
-    if others and (others[1:] or not seen <= set(map(bare, others[0].values))):
+    if others and (others[1:] or not seen <= set(map(bare, others[0].excluding))):
         return f"its branch {describe(str(others[0]))} overlaps another"
     return None
 
@@ -314,12 +294,10 @@ def example_of(condition: Condition, near: object, like: object) -> object:
     """
     near = day if type(like) is date and (day := day_of(near)) else bare(near)
     if isinstance(condition, Between):
-        tries: Iterable[object] = _within(condition, near) if named_by(condition) else [like]
-    elif isinstance(condition, NoneOf):
-        ends = _within(condition.within, near) if condition.within else ()
-        tries = [*ends, *others_than(condition.values)]
+        tries = list(_within(condition, near)) if any(ends_of(condition)) else []
+        tries += others_than(condition.excluding) if condition.excluding else [like] * (not tries)
     else:
-        tries = named_by(condition)
+        tries = list(named_by(condition))
         if scale_of(near):
             with suppress(TypeError, ArithmeticError):  # Then no category is nearer than another.
                 tries = sorted(tries, key=lambda one: abs(bare(one) - bare(near)))

@@ -50,7 +50,7 @@ def grow(source: Partitions, options: Options, max_bins: int, progress: Progress
     blocks, extremes, totals = encode(source, found.sizes, book)
     features = [_feature(coding, extremes) for coding in book.features]
     target: Classes[Any] | Means = Means()
-    if options.kind is LABELS:
+    if options.kind == LABELS:
         target = classes_of(book.labels, totals, options.class_weight, options.impurity)
     bare = tuple(evolve(feature, decode=list, least=None) for feature in features)
     job = Job(bare, target, options.rules(), sum(found.sizes))

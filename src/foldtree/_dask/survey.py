@@ -61,7 +61,7 @@ def survey(source: Partitions, options: Options, max_bins: int) -> Survey:
 
 def _of_partition(table: Columns, options: Options, max_bins: int) -> Survey:
     sizes, labels = (len(table.labels),), Seen({}, frozenset())
-    if options.kind is NUMBERS:
+    if options.kind == NUMBERS:
         number_outcomes(table)  # A bad target is refused on the first reading.
     else:
         labels = _listed(ranked_labels(table.labels))

@@ -13,7 +13,16 @@ from typing import Any, TypeAlias, cast
 from attrs import field, frozen
 
 from foldtree._core.answer import Answer
-from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, ends_of, positions_of
+from foldtree._core.conditions import (
+    Between,
+    Condition,
+    IsMissing,
+    OneOf,
+    compares,
+    ends_of,
+    is_range,
+    positions_of,
+)
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.label_answer import label_among
 from foldtree._core.labels import labels_of
@@ -73,7 +82,7 @@ class Trends:
         if (order := self.orders.get(name)) is not None:
             taken = {at for one in conditions for at in self._positions(one)}
             return not taken.issuperset(self._positions(whole) if whole else range(len(order)))
-        if not any(isinstance(one, Between) for one in conditions):
+        if not any(map(is_range, conditions)):
             return True
         gaps = (gap for gap in complement(conditions) if isinstance(gap, Between))
         return any(not isinstance(whole, Between) or meet(whole, gap) for gap in gaps)
@@ -83,7 +92,7 @@ class Trends:
         if condition.feature in self.orders:
             positions = self._positions(condition)
             return (positions[0], positions[-1]) if positions else None
-        if not isinstance(condition, Between):
+        if not isinstance(condition, Between) or not compares(condition):
             return None
         return ends_of(condition)
 

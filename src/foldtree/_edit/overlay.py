@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple, TypeAlias, final
 
 from toolz import groupby
 
-from foldtree._core.conditions import Between, Condition, OneOf, router
+from foldtree._core.conditions import Condition, OneOf, compares, router
 from foldtree._core.errors import DataError, describe
 from foldtree._core.regions import (
     Region,
@@ -112,7 +112,7 @@ class Ways:
 def _is_mixed(conditions: Sequence[Condition]) -> bool:
     """Say whether a feature's values are of several classes, and refuse any that can't compare."""
     by_scale = {scale_of(bare(value)): value for one in conditions for value in named_by(one)}
-    if len(by_scale) > 1 and any(isinstance(one, Between) and named_by(one) for one in conditions):
+    if len(by_scale) > 1 and any(compares(one) and named_by(one) for one in conditions):
         first, second, *_ = map(describe, by_scale.values())
         raise DataError(
             f"Feature {describe(conditions[0].feature)} is compared with both {first} and {second},"

@@ -66,4 +66,5 @@ def recounted(tree: N, samples: Iterable[Sample[object, object]]) -> N:
             f"No sample reaches a leaf, because no branch takes their value of {names}. Check"
             " those features."
         )
-    return with_rules_of(tree, with_answers(tree, outcomes.recounted(assignment)))
+    answers = outcomes.recounted(tree, outcomes.totals(assignment))
+    return with_rules_of(tree, with_answers(tree, answers))

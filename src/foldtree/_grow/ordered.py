@@ -3,7 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias, TypeVar, cast
 
-from foldtree._core.conditions import Between, Condition, OneOf, holds, positions_of, router
+from foldtree._core.conditions import (
+    Condition,
+    OneOf,
+    holds,
+    is_range,
+    positions_of,
+    router,
+)
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.settings import Orders
 from foldtree._core.tree import Node, conditions_of, split_of, subtrees, unfold
@@ -62,7 +69,7 @@ def _listed(
     condition: Condition, order: Sequence[Value], left: Sequence[int]
 ) -> tuple[Condition, list[int]]:
     """Give a condition by its categories, and the positions of those left that meet it."""
-    if not isinstance(condition, Between):
+    if not is_range(condition):
         return condition, [left[at] for at in positions_of(condition, [order[at] for at in left])]
     run = [at for at in left if holds(condition, at)]
     return OneOf(condition.feature, [order[at] for at in run], condition.missing), run

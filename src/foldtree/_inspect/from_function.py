@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar, cast, final
 
+from attrs import evolve
 from toolz import groupby
 
-from foldtree._core.conditions import Between, Condition, NoneOf, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf, compares, is_range
 from foldtree._core.errors import DataError, describe
 from foldtree._core.public import public
 from foldtree._core.regions import (
@@ -122,9 +123,7 @@ class _Builder:
         if len(set(map(id, below))) == 1:
             return below[0]
         conditions = list(map(self._condition, own))
-        has_ranges = any(
-            isinstance(one, Between) or getattr(one, "within", None) for one in conditions
-        )
+        has_ranges = any(map(compares, conditions))
         branches: dict[Condition, Node] = {}
         for step, condition, node in zip(own, conditions, below, strict=True):
             for one in _as_ranges(step.domain, condition) if has_ranges else [condition]:
@@ -193,11 +192,13 @@ def _never_missing(root: Schema, parent: Domain) -> Iterator[Domain]:
 
 def _as_ranges(domain: Domain, condition: Condition) -> list[Condition]:
     """Restate categories as ranges, since one split can't have both."""
-    if not isinstance(condition, OneOf | NoneOf):
+    if is_range(condition) or isinstance(condition, IsMissing):
         return [condition]
-    values: Sequence[Any] = condition.values
+    values: Sequence[Any] = (
+        condition.values if isinstance(condition, OneOf) else condition.excluding
+    )
     points: list[Condition] = [Between(domain.name, at_least=one, at_most=one) for one in values]
     if isinstance(condition, OneOf):
         return points
-    whole = condition.within or anything(domain.name, missing=False)
+    whole = evolve(condition, missing=False, excluding=())
     return [gap for one in complement(points) if (gap := domain.narrowed(whole, one))]

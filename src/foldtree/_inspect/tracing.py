@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any, Final, NamedTuple, NoReturn, final
 
 from foldtree._core.checks import check_callable
-from foldtree._core.conditions import Condition, NoneOf, OneOf, between
+from foldtree._core.conditions import Between, Condition, OneOf, between
 from foldtree._core.errors import DataError, describe
 from foldtree._core.regions import scale_of
 from foldtree._core.values import kind_of, plain
@@ -234,7 +234,7 @@ _PLAIN_EQUALS: Final = [vars(cls)["__eq__"] for cls in (object, str, int, float)
 def _question(name: str, sign: str, bound: Any) -> tuple[Condition, Condition]:
     """Give the values for which a comparison holds, and then the others."""
     if sign == "==":
-        return OneOf(name, [bound]), NoneOf(name, [bound])
+        return OneOf(name, [bound]), Between(name, excluding=[bound])
     cut = bound, sign in ("<=", ">")
     low, high = between(name, None, cut), between(name, cut, None)
     return (low, high) if "<" in sign else (high, low)

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, final, overload
 import numpy as np
 from attrs import evolve, frozen
 
-from foldtree._core.conditions import Between, NoneOf, Question, same, takes_missing
+from foldtree._core.conditions import Between, Question, same, takes_missing
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.public import public
 from foldtree._core.regions import flaw_in, in_group, named_by, scale_of
@@ -148,7 +148,7 @@ def _grouped(name: str, groups: Any, values: set[Any]) -> Question:
 
     question = [in_group(name, in_order(map(spelt, group))) for group in listed]
     named = [value for one in question for value in named_by(one)]
-    others = NoneOf(name, in_order(named)) if named else Between(name)
+    others = Between(name, excluding=in_order(named))
     return *question, *[others] * bool(values - {*named, None})
 
 

@@ -15,12 +15,13 @@ from foldtree._core.conditions import (
     Between,
     Cut,
     IsMissing,
-    NoneOf,
     OneOf,
     Question,
     between,
     ends_of,
     holds,
+    is_other,
+    is_range,
     positions_of,
     router,
     takes_missing,
@@ -237,7 +238,7 @@ def _with_new_branches(
     if (assignment := _assigned(question, column)).ends.all():
         return given
     free = [one for one in complement(question) if isinstance(one, IsMissing) or named_by(one)]
-    if not any(isinstance(one, Between) for one in question):  # List the new categories by name.
+    if not any(map(is_range, question)):  # List the new categories by name.
         unseen = [one for one in assignment.unseen.values() if kind_of(one)]
         kind = kind_of(bare(next(iter(named_by(question[0]) or unseen), None)))
         values: list[Any] = in_order({one for one in unseen if kind_of(bare(one)) == kind})
@@ -264,7 +265,7 @@ def _fault(given: FixedNode, table: Columns, options: Options, depth: int) -> tu
         flaw := flaw_in(given.node.feature, conditions_of(given.node))
     ):
         return *asks, f"{flaw}. Mend that question."
-    if name in options.ordered and any(isinstance(one, Between) for one in given.question):
+    if name in options.ordered and any(map(is_range, given.question)):
         return *asks, "it is a threshold, and ", Option("ordered"), " makes that a category."
     if options.max_depth is not None and depth >= options.max_depth:
         limit = Option("max_depth"), f" is {options.max_depth}"
@@ -342,7 +343,7 @@ def _widened(given: FixedNode, column: Column) -> Question:
     *_, old = max(takers)
     wider = (
         evolve(old, missing=old.missing or has_missing)
-        if isinstance(old, Between | NoneOf)
+        if isinstance(old, Between)
         else _with_values(old, list(assignment.unseen.values()), has_missing)
     )
     return tuple(wider if one is old else one for one in question)
@@ -405,7 +406,7 @@ def _coded(
 def _edges(question: Question, values: Sequence[object]) -> list[int]:
     """Give the codes of rising values after which the branch can change, if thresholds tell."""
     missing, bounds = len(values), [bound for one in question for bound in named_by(one)]
-    if not missing or any(isinstance(one, OneOf | NoneOf) for one in question):
+    if not missing or any(isinstance(one, OneOf) or is_other(one) for one in question):
         return []
     # A date, say, takes only the midnights among times, wherever they stand.
     if (scale := scale_of(values[0])) is None or any(scale_of(one) != scale for one in bounds):

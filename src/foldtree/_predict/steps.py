@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from toolz import groupby
 
-from foldtree._core.conditions import Between, Condition, day_of
+from foldtree._core.conditions import Condition, day_of, is_range
 from foldtree._core.regions import named_by, scale_of
 from foldtree._core.scan import Place
 from foldtree._core.values import LARGEST_EXACT_INT, bare, kind_of, plain
@@ -116,7 +116,7 @@ def _edges(conditions: Sequence[Condition], floor: Callable[[Any], float | None]
 
 def _is_cut_after(condition: Condition) -> bool:
     """Say whether each value that a condition names goes the way of those just below it."""
-    return type(condition) is Between and condition.at_least is None is condition.below
+    return is_range(condition) and condition.at_least is None is condition.below
 
 
 def _float_floor(value: Any) -> float | None:

@@ -39,6 +39,7 @@ from foldtree._targets.observed import (
     weights_by,
     weights_or_ones,
 )
+from foldtree._targets.totals import reaching
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -180,7 +181,8 @@ def regression_audit(
     assignment, table, rows, alerts = _traffic(checked_regression(tree), records)
     now: Sequence[Summary | None] = [None] * len(rows)
     if table is not None:
-        now = sums = observed_numbers(tree, table).summaries(assignment)
+        actual = observed_numbers(tree, table)
+        now = sums = actual.summaries(reaching(tree, actual.totals(assignment)))
         alerts += mean_alerts(scan(tree), sums)
     found = (
         RegressionLeafAudit(rule, *_shares(tree, one, rows), now[one.number])

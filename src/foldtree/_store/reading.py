@@ -8,7 +8,15 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Final, Generic, Never, TypeVar, cast, final, overload
 
-from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf, between, ends_of
+from foldtree._core.conditions import (
+    Between,
+    Condition,
+    IsMissing,
+    OneOf,
+    between,
+    ends_of,
+    is_range,
+)
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.errors import ModelError, describe, warn
 from foldtree._core.public import public
@@ -247,7 +255,7 @@ class _Reader(ABC, Generic[E, N]):
 
     def _note_seams(self, positions: list[int], conditions: list[Condition]) -> None:
         """Find ranges that don't meet, as when only one side of a threshold was edited."""
-        ranges = [(one, at) for at, one in enumerate(conditions) if type(one) is Between]
+        ranges = [(one, at) for at, one in enumerate(conditions) if is_range(one)]
         if len(ranges) < 2 or (len(ranges) == 2 and _touch(ranges[0][0], ranges[1][0])):
             return
         if len({one.feature for one, _ in ranges}) > 1:
@@ -355,8 +363,8 @@ class _FeatureReader:
         self._has_order = False
 
     def condition(self, node: Entry) -> Condition:
-        is_range = not (node.above is node.at_most is node.at_least is node.below is None)
-        if is_range + node.present + (node.one_of is not None) + (node.none_of is not None) > 1:
+        has_bounds = not (node.above is node.at_most is node.at_least is node.below is None)
+        if has_bounds + node.present + (node.one_of is not None) + (node.none_of is not None) > 1:
             raise Fault('it has more than one of "one_of", "none_of", "present" and a range')
         if node.at_least is not None or node.below is not None:
             if None not in (node.above, node.at_least) or None not in (node.at_most, node.below):
@@ -365,12 +373,14 @@ class _FeatureReader:
                 self._bounds, (node.above, node.at_most, node.at_least, node.below)
             )
             return Between(self._name, above, at_most, node.missing, at_least=at_least, below=below)
-        if is_range or node.present:
+        if has_bounds or node.present:
             return Between(
                 self._name, self._bounds(node.above), self._bounds(node.at_most), node.missing
             )
         if node.none_of is not None:
-            return NoneOf(self._name, map(self._categories, node.none_of), node.missing)
+            if not (others := tuple(map(self._categories, node.none_of))):
+                raise Fault("it has an empty list of values")
+            return Between(self._name, missing=node.missing, excluding=others)
         if node.one_of is not None:
             return OneOf(self._name, map(self._categories, node.one_of), node.missing)
         if node.missing:

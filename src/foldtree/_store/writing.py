@@ -8,7 +8,7 @@ from enum import Enum
 from functools import cache
 from typing import Any, Final, Never, assert_never, cast, final
 
-from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts
 from foldtree._core.errors import ModelError, describe
 from foldtree._core.public import public
@@ -178,14 +178,13 @@ class _Writer:
         domain = self._features[condition.feature]
         text = f'"feature": {self._name(condition.feature)}, '
         match condition:
+            case Between() if condition.excluding:
+                text += f'"none_of": [{", ".join(map(domain.written, condition.excluding))}], '
+                self._version = 3
             case Between():
                 text += _range(condition, domain)
-                self._version = (
-                    self._version if condition.at_least is condition.below is None else 3
-                )
-            case NoneOf():
-                text += f'"none_of": [{", ".join(map(domain.written, condition.values))}], '
-                self._version = 3
+                if not (condition.at_least is condition.below is None):
+                    self._version = 3
             case OneOf():
                 text += f'"one_of": [{", ".join(map(domain.written, condition.values))}], '
             case IsMissing():

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
-from functools import singledispatch
+from fractions import Fraction
+from functools import partial, singledispatch
+from itertools import compress
 from typing import Any, Final, Protocol, Self, TypeVar, cast
 
 import numpy as np
 from attrs import evolve, frozen
-from toolz import groupby
 
 from foldtree._core.answer import Answer
 from foldtree._core.counts import Counts, ordered_counts, winner
@@ -27,6 +28,7 @@ from foldtree._data.labels import MAX_LABELS, check_label_count, checked_labels
 from foldtree._kernel.dtypes import Array, Floats, Ints
 from foldtree._predict.assignment import Assignment
 from foldtree._predict.records import usable
+from foldtree._targets.totals import Sums, Totals, exact_sums, reaching
 
 A = TypeVar("A", bound=Answer[object], covariant=True)
 
@@ -39,8 +41,11 @@ _LARGEST: Final = sys.float_info.max
 class Observed(Protocol[A]):
     """The outcomes of some rows, read for one kind of answer."""
 
-    def recounted(self, assignment: Assignment) -> Sequence[A]:
-        """Give each node's answer from the rows that reach it, or its own if nothing changed."""
+    def totals(self, assignment: Assignment) -> Totals:
+        """Sum up the rows that end at each node."""
+
+    def recounted(self, tree: Node, totals: Totals) -> Sequence[A]:
+        """Give each node's answer, or its own if nothing changed. `totals` may be of more rows."""
 
 
 @singledispatch
@@ -73,9 +78,33 @@ class ObservedLabels:
         """Give the position of each of these labels of the tree."""
         return list(map({label: at for at, label in enumerate(self.labels)}.__getitem__, labels))
 
-    def recounted(self, assignment: Assignment) -> Sequence[LabelAnswer[object]]:
-        old: list[Any] = [node.answer for node in assignment.nodes]  # They hold labels.
-        new = counts_by_node(assignment, self, passing=True)
+    def totals(self, assignment: Assignment) -> Totals:
+        found: list[Sums] = [{} for _ in scan(assignment.tree)]
+        keys = assignment.ends * (width := len(self.labels)) + self.codes
+        cells = np.arange(min(len(found) * width, len(keys) + 1))
+        if len(cells) > len(keys):  # A cell for every node and label would be more than the rows.
+            cells, keys = np.unique(keys, return_inverse=True)
+        sums = exact_sums(keys, len(cells), self.weights)
+        for cell, weight in compress(zip(cells.tolist(), sums, strict=True), sums):
+            found[cell // width][self.labels[cell % width]] = weight
+        return found
+
+    def counts(self, totals: Totals) -> list[Counts[Any]]:
+        """Make counts of each node's sums, which may have labels that these rows lack."""
+        labels = list(self.labels)
+        if new := list({label for sums in totals for label in sums}.difference(labels)):
+            check_label_count(len(new))
+            labels = _together(labels, new)
+        position = {label: at for at, label in enumerate(labels)}.__getitem__
+        return [
+            ordered_counts(own, tuple(float(sums[label]) for label in own))
+            for sums in totals
+            for own in [tuple(sorted(sums, key=position))]
+        ]
+
+    def recounted(self, tree: Node, totals: Totals) -> Sequence[LabelAnswer[object]]:
+        old: list[Any] = [one.node.answer for one in scan(tree)]  # They hold labels.
+        new = self.counts(reaching(tree, totals))
         if all(map(_same_counts, (one.counts for one in old), new)):
             return old
         factors = {label: old[0].votes[label] / n for label, n in old[0].counts.items()}
@@ -103,22 +132,31 @@ class ObservedNumbers:
     def take(self, rows: Ints) -> Self:
         return evolve(self, values=self.values.take(rows), weights=self.weights.take(rows))
 
-    def summaries(self, assignment: Assignment) -> list[Summary]:
-        """Sum up the rows that reach each node."""
-        places = scan(assignment.tree)
-        found = summaries_by(assignment.ends, self.values, self.weights, len(places))
-        for one in reversed(places):
-            found[one.number] = sum((found[below.number] for below in one.below), found[one.number])
-        return found
+    def totals(self, assignment: Assignment) -> Totals:
+        sums = partial(exact_sums, assignment.ends, len(scan(assignment.tree)), self.weights)
+        columns = zip(sums(), sums(self.values), sums(self.values, self.values), strict=True)
+        return [dict(zip(("weight", "sum", "squares"), own, strict=True)) for own in columns]
 
-    def recounted(self, assignment: Assignment) -> Sequence[Summary]:
-        old: list[Any] = [node.answer for node in assignment.nodes]  # They are summaries.
-        order = np.lexsort((self.weights, self.values))  # So that sums round alike.
-        new = self.take(order).summaries(evolve(assignment, ends=assignment.ends.take(order)))
+    def summaries(self, totals: Totals) -> list[Summary]:
+        """Make a summary of each node's sums."""
+        return list(map(_summary_of, totals))
+
+    def recounted(self, tree: Node, totals: Totals) -> Sequence[Summary]:
+        old: list[Any] = [one.node.answer for one in scan(tree)]  # They are summaries.
+        new = self.summaries(reaching(tree, totals))
         if all(map(_same_summary, old, new)):
             return old
         pairs = zip(old, new, strict=True)
         return [now if now.weight else Summary(0.0, was.mean, 0.0) for was, now in pairs]
+
+
+def _summary_of(sums: Sums) -> Summary:
+    if not (weight := Fraction(sums["weight"])):
+        return Summary()
+    mean = sums["sum"] / weight
+    above, below = (sums["squares"] / weight - mean * mean).as_integer_ratio()
+    # The root is taken among ints, since the variance may be beyond the floats.
+    return Summary(float(weight), float(mean), math.isqrt(above * below << 128) / (below << 64))
 
 
 def observed_numbers(tree: RegressionTree[Any], table: Columns) -> ObservedNumbers:
@@ -226,28 +264,8 @@ def counts_by_node(
     assignment: Assignment, actual: ObservedLabels, *, passing: bool = False
 ) -> list[Counts[Any]]:
     """Count the rows that end at each node, or with `passing` all those that reach it."""
-    made, width = scan(assignment.tree), len(actual.labels)
-    keys = assignment.ends * width + actual.codes
-    cells = np.arange(min(len(made) * width, len(keys) + 1))
-    if len(cells) > len(keys):  # A cell for every node and label would be more than the rows.
-        cells, keys = np.unique(keys, return_inverse=True)
-    sums = weights_by(keys, actual.weights, len(cells))
-    found: list[dict[int, float]] = [{} for _ in made]
-    for cell, weight in zip(cells[sums > 0].tolist(), sums[sums > 0].tolist(), strict=True):
-        found[cell // width][cell % width] = weight
-    for one in reversed(made) if passing else ():
-        if one.below:
-            parts = [found[one.number], *(found[child.number] for child in one.below)]
-            cells_here = groupby(
-                lambda cell: cell[0], (cell for own in parts for cell in own.items())
-            )
-            found[one.number] = {
-                code: math.fsum(weight for _, weight in same) for code, same in cells_here.items()
-            }
-    return [
-        ordered_counts(tuple(actual.labels[at] for at in codes), tuple(own[at] for at in codes))
-        for own, codes in zip(found, map(sorted, found), strict=True)
-    ]
+    totals = actual.totals(assignment)
+    return actual.counts(reaching(assignment.tree, totals) if passing else totals)
 
 
 def summaries_by(keys: Ints, values: Floats, weights: Floats, size: int) -> list[Summary]:

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.regions import value_order
@@ -254,7 +254,7 @@ def _among(feature: str, part: Set[Value | None], rest: Set[Value | None]) -> Co
     """Give the condition that tells some categories from the rest of those that reach a node."""
     if _Unknown.ANY in part:
         others = in_order(one for one in rest if one is not None)
-        return NoneOf(feature, others, None in part) if others else Between(feature, None, None)
+        return Between(feature, missing=None in part, excluding=others)
     values = in_order(one for one in part if one is not None)
     return OneOf(feature, values, None in part) if values else IsMissing(feature)
 

@@ -13,8 +13,8 @@ from uuid import UUID
 import numpy as np
 from toolz import groupby
 
-from foldtree._core.conditions import Between, OneOf
 from foldtree._core.errors import DataError, describe, warn
+from foldtree._core.regions import named_by
 from foldtree._core.samples import Row
 from foldtree._core.tree import BaseSplit, Node, conditions_of, nodes
 from foldtree._core.values import kind_of
@@ -48,12 +48,8 @@ def known_values(trees: Iterable[Node]) -> dict[str, list[object]]:
     """
     known: dict[str, list[object]] = {}
     for split in (node for tree in trees for node in nodes(tree) if isinstance(node, BaseSplit)):
-        values = known.setdefault(split.feature, [])
-        for condition in conditions_of(split):
-            if isinstance(condition, OneOf):
-                values += condition.values
-            elif isinstance(condition, Between):
-                values += (one for one in (condition.above, condition.at_most) if one is not None)
+        named = (value for one in conditions_of(split) for value in named_by(one))
+        known.setdefault(split.feature, []).extend(named)
     return known
 
 

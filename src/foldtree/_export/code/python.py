@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Final, TypeAlias, assert_never
 from uuid import UUID
 
-from foldtree._core.conditions import Between, Condition, IsMissing, NoneOf, OneOf
+from foldtree._core.conditions import Between, Condition, IsMissing, OneOf
 from foldtree._core.labels import labels_of
 from foldtree._core.public import public
 from foldtree._core.regions import named_by
@@ -122,8 +122,8 @@ def _test(condition: Condition) -> str:
             test = f"value == {_literal(only)}"
         case OneOf():
             test = f"value in {{{', '.join(map(_literal, condition.values))}}}"
-        case NoneOf():
-            listed = ", ".join(map(_literal, condition.values))
+        case Between() if condition.excluding:
+            listed = ", ".join(map(_literal, condition.excluding))
             test = f"_within(value) and value not in {{{listed}}}"
         case Between():
             names = ("above", "at_least", "at_most", "below")

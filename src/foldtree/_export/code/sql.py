@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from enum import Enum
 from functools import cache, lru_cache
-from typing import Any, Final, NamedTuple, assert_never, final
+from typing import Any, Final, NamedTuple, final
 
 from toolz import partition_all
 
@@ -12,9 +12,9 @@ from foldtree._core.conditions import (
     Between,
     Condition,
     IsMissing,
-    NoneOf,
     OneOf,
     ends_of,
+    is_range,
     takes_missing,
 )
 from foldtree._core.errors import DataError, Option, describe, needs_extra
@@ -134,7 +134,7 @@ def _clauses(part: _When, words: "_Phrasebook", level: int) -> list[_When]:
 
 def _takes_every_value(split: AnySplit) -> bool:
     """Say whether the ranges leave no gap: each then ends where one starts, or at an open end."""
-    ranges = [ends_of(one) for one in conditions_of(split) if isinstance(one, Between)]
+    ranges = [ends_of(one) for one in conditions_of(split) if is_range(one)]
     return bool(ranges) and {start for start, _ in ranges} == {end for _, end in ranges}
 
 
@@ -190,24 +190,19 @@ class _Phrasebook:
         tests = self._comparisons(condition, True) + [f"{column} IS NULL"] * (not condition.missing)
         return f"({' OR '.join(tests)})" if len(tests) > 1 else "".join(tests) or "1 = 0"
 
-    def _comparisons(self, condition: OneOf | NoneOf | Between, is_negated: bool) -> list[str]:
+    def _comparisons(self, condition: OneOf | Between, is_negated: bool) -> list[str]:
         """List the tests that a value must all pass, or else the opposite of each."""
         operand = self._operand(condition.feature)
-        match condition:
-            case OneOf() | NoneOf():
-                texts = [text for value in condition.values for text in self._category(value)]
-                is_among = isinstance(condition, OneOf) != is_negated
-                return [self._listed(operand.text, texts, is_among)]
-            case Between():
-                return [
-                    self._spelling.compared(
-                        operand, _SIGNS[is_end == is_negated, cut[1]], _in_a_column(cut[0])
-                    )
-                    for is_end, cut in zip((False, True), ends_of(condition), strict=True)
-                    if cut is not None
-                ]
-            case _:
-                assert_never(condition)
+        if isinstance(condition, OneOf) or condition.excluding:
+            texts = [text for value in named_by(condition) for text in self._category(value)]
+            return [self._listed(operand.text, texts, isinstance(condition, OneOf) != is_negated)]
+        return [
+            self._spelling.compared(
+                operand, _SIGNS[is_end == is_negated, cut[1]], _in_a_column(cut[0])
+            )
+            for is_end, cut in zip((False, True), ends_of(condition), strict=True)
+            if cut is not None
+        ]
 
     def _listed(self, operand: str, texts: list[str], is_among: bool) -> str:
         sign, word, joint = ("=", "IN", " OR ") if is_among else ("<>", "NOT IN", " AND ")

@@ -86,7 +86,8 @@ def _cuts(feature: Feature, questions: Questions) -> Iterator[Question]:
 
     def side(way: int, **bounds: Iterator[None] | list[Bound]) -> list[Between]:
         name, missing = repeat(feature.name), (ways == way).tolist()
-        unused = dict.fromkeys(("at_least", "below"), repeat(None))
+        unused: dict[str, Any]
+        unused = {"at_least": repeat(None), "below": repeat(None), "excluding": repeat(())}
         return in_bulk(Between, len(cuts), feature=name, missing=missing, **bounds, **unused)
 
     lows, highs = (
