@@ -37,6 +37,7 @@ from ._data.csv.read import read_csv as read_csv
 from ._data.examples import golf as golf, random_samples as random_samples
 from ._data.queries import partition as partition, values as values, where as where
 from ._data.readers import from_frame as from_frame, labelled as labelled
+from ._data.scans import scan as scan
 from ._edit.combine import combine as combine, map_labels as map_labels
 from ._edit.graft import collapse as collapse, graft as graft, subtree as subtree
 from ._edit.prune import (
@@ -81,7 +82,8 @@ from ._score.cross_validate import (
     CrossValidation as CrossValidation,
     cross_validate as cross_validate,
 )
-from ._score.evaluation import Evaluation as Evaluation, evaluate as evaluate
+from ._score.evaluate import evaluate as evaluate
+from ._score.evaluation import Evaluation as Evaluation
 from ._score.gains import Gain as Gain
 from ._score.holdout import holdout as holdout
 from ._store.files import load as load, save as save

@@ -49,10 +49,8 @@ from foldtree._score.cross_validate import (
     RegressionCrossValidation as CrossValidation,
     regression_cross_validate as cross_validate,
 )
-from foldtree._score.evaluation import (
-    RegressionEvaluation as Evaluation,
-    regression_evaluate as evaluate,
-)
+from foldtree._score.evaluate import regression_evaluate as evaluate
+from foldtree._score.evaluation import RegressionEvaluation as Evaluation
 from foldtree._store.files import regression_load as load
 from foldtree._store.reading import regression_from_json as from_json
 

@@ -24,7 +24,7 @@ from foldtree._data.csv.options import ReadingOptions, earlier_options
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.csv.sources import content_of
 from foldtree._data.labels import matching
-from foldtree._data.parquet import PARQUET, Declared, parquet_sheet
+from foldtree._data.parquet import PARQUET, Declared, parquet_sheet, parquet_table
 from foldtree._data.workbooks import WORKBOOKS, workbook_sheet
 from foldtree._store.files import holds_only_a_model
 
@@ -124,7 +124,7 @@ class ReadingFlags:
         elif isinstance(content, str) or (content.startswith(PARQUET) and b"\0" in content):
             if options.header or options.columns:
                 raise DataError(f"{name} names its own columns. Leave out --header and --columns.")
-            return parquet_sheet(content, name, options.after(earlier))
+            return parquet_sheet(parquet_table(content, name), name, options.after(earlier))
         else:
             cut = partial(sheet_of, content, name)
         return cut(options, expected=expected, earlier=earlier, keeps_empty=keeps_empty), Declared()

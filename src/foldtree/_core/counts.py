@@ -11,7 +11,8 @@ from attrs import frozen
 
 from foldtree._core.checks import amount
 from foldtree._core.conditions import same
-from foldtree._core.errors import DataError, Option, describe
+from foldtree._core.errors import DataError, describe
+from foldtree._core.intervals import standard_errors
 from foldtree._core.public import public
 from foldtree._core.tolerance import first_best
 from foldtree._core.values import in_order
@@ -66,15 +67,12 @@ class Counts(Generic[L_co]):
         >>> [round(end, 3) for end in ft.Counts({"late": 71, "ok": 209}).interval("late")]
         [0.206, 0.308]
         """
-        from statistics import NormalDist  # It is slow to load, and most programs never get here.
+        return self._reach(label, standard_errors(confidence))
 
-        if not 0 < (level := amount("confidence", confidence)) < 1:
-            raise DataError(
-                Option("confidence"), f" must be over 0 and under 1, such as 0.95, not {level}."
-            )
+    def _reach(self, label: object, z: float) -> tuple[float, float]:
         if not (total := self.total):
             return 0.0, 1.0
-        z, own = -NormalDist().inv_cdf((1 - level) / 2), self[label]
+        own = self[label]
         middle, reach = own + z * z / 2, z * math.sqrt(own / total * (total - own) + z * z / 4)
         low, high = ((middle + by) / (total + z * z) for by in (-reach, reach))
         return max(low, 0.0) if own else 0.0, min(high, 1.0) if own < total else 1.0

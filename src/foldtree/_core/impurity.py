@@ -7,7 +7,7 @@ another, so a rare label is not lost in the rounding of a common one.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import numpy as np
@@ -50,3 +50,14 @@ def explained(side: Sequence[A], whole: Sequence[A]) -> A:
     for own, overall in zip(side[1:], whole[1:], strict=True):
         saved = saved + side[0] * (own / side[0] - overall / whole[0]) ** 2
     return saved
+
+
+def deviance_mass(events: A, exposure: A, log: Callable[[A], A] | None = None) -> A:
+    """Give the Poisson deviance of one rate for some rows, less what no split can change."""
+    ratio = exposure / (events + (events == 0))
+    return 2 * events * (math.log(ratio) if log is None else log(ratio))
+
+
+def are_rates_mixed(events: A, exposure: A, squares: A) -> Any:
+    """Say whether rows' rates differ by more than rounding. `squares` sums events times rate."""
+    return squares > events * (events / (exposure + (exposure == 0))) * (1 + 1e-12)

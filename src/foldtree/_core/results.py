@@ -1,5 +1,7 @@
 """The three ways that a record's walk down a tree can end, for each kind of tree."""
 
+import math
+from collections.abc import Iterable
 from typing import Any, Final, Generic, TypeAlias, TypeVar, cast, final
 
 from attrs import field, frozen
@@ -8,6 +10,7 @@ from foldtree._core.answer import Answer
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
 from foldtree._core.errors import DataError, describe
+from foldtree._core.intervals import standard_errors
 from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.public import public
 from foldtree._core.scan import Place
@@ -28,6 +31,17 @@ class LabelResult(Generic[L_co]):
         label = self.fallback if hasattr(self, "fallback") else self.label
         return LabelAnswer(label, self.counts, self.counts, getattr(self, "overridden", False))
 
+    def interval(self, label: object = None, confidence: float = 0.95) -> tuple[float, float]:
+        """Give an interval for the true share of a label, by default the node's own.
+
+        It is wider than that of `counts`, since the same rows chose the questions that lead here.
+
+        >>> [round(end, 2) for end in ft.rules(ft.build(ft.golf()))[0].interval()]
+        [0.31, 1.0]
+        """
+        answer, z = self.answer, standard_errors(confidence, _way_to(self))
+        return answer.counts._reach(answer.label if label is None else label, z)
+
 
 class NumberResult:
     """A value that reports one node of a regression tree."""
@@ -38,6 +52,17 @@ class NumberResult:
     def answer(self: Any) -> Answer[float]:
         """That node's answer."""
         return cast("Summary", self.summary)  # Every subclass has that field.
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """Give an interval for the true mean or rate, which allows for the choice of questions."""
+        summary, z = cast("Summary", self.answer), standard_errors(confidence, _way_to(self))
+        return summary.reach(z) or (-math.inf, math.inf)
+
+
+def _way_to(result: Any) -> Iterable[Condition]:
+    return cast(
+        "Iterable[Condition]", result.path if hasattr(result, "path") else result.conditions
+    )
 
 
 @public

@@ -1,6 +1,7 @@
 """What a tree's owner stated, as one record that travels with the tree."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Real
 from typing import Any, Final, Literal, TypeAlias, get_args
 
 from attrs import field, fields, frozen
@@ -17,6 +18,7 @@ Splits: TypeAlias = Literal["multiway", "subset"]
 Objective: TypeAlias = Literal["label", "probability"]
 Names: TypeAlias = Iterable[str | int]
 Ordered: TypeAlias = Mapping[str, Iterable[object]] | None
+Exposure: TypeAlias = str | Literal[1] | None
 Orders: TypeAlias = Mapping[str, tuple[Value, ...]]
 
 _NOTHING: Final[Mapping[Any, Any]] = FrozenRow({})
@@ -68,6 +70,15 @@ def _group(name: str | int | None) -> str | None:
     return None if name is None else name_of(name)
 
 
+def _exposure(given: Exposure) -> Exposure:
+    if given is None or isinstance(given, str):
+        return given
+    if isinstance(given, Real) and given == 1 and given is not True:
+        return 1
+    fault = f" takes the name of a column, or 1 for plain counts, not {describe(given)}."
+    raise DataError(Option("exposure"), fault)
+
+
 def _monotone(given: Mapping[str, object] | None) -> Mapping[str, object]:
     if not isinstance(given, Mapping | None):
         raise DataError(
@@ -105,6 +116,8 @@ class Settings:
     """The name of the column that is predicted. It is kept only beside some other setting."""
     weight: str | None = None
     group: str | None = field(default=None, converter=_group)
+    exposure: Exposure = field(default=None, converter=_exposure)
+    """In a tree of rates, the column of each row's time at risk, or 1 if all rows have the same."""
     reading: Mapping[str, object] = field(default=_NOTHING, converter=_read_only)
     """The options of `read_csv` that the training file needed, whether given or detected."""
 
@@ -145,6 +158,12 @@ class Settings:
                 plain_numbers[name] = whole_number(name, limit, at_least=least)
         for name, number in plain_numbers.items():  # NumPy's own would not go into a file.
             object.__setattr__(self, name, number)
+
+    @property
+    def _roles(self) -> dict[str, str]:
+        """The columns that say something of a row but are no features, and the option of each."""
+        named = {self.group: "group", self.exposure: "exposure"}
+        return {name: option for name, option in named.items() if isinstance(name, str)}
 
     def __bool__(self) -> bool:
         return bool(stated(self))

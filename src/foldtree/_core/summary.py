@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Self
+from typing import ClassVar, Self
 
 from attrs import astuple, frozen
 
@@ -25,6 +25,9 @@ class Summary(Answer[float]):
     """
 
     __module__ = "foldtree.regression"  # As `public` would, if the name had that prefix.
+
+    measure: ClassVar[str] = "mean"
+    """What sentences call the number."""
 
     weight: float = 0.0
     mean: float = 0.0
@@ -63,6 +66,44 @@ class Summary(Answer[float]):
     def guess(self) -> float:
         return float(self.mean)
 
+    @property
+    def events(self) -> float:
+        """The sum of the targets. In a tree of rates, that is the number of events."""
+        return self.weight * self.mean
+
+    @property
+    def exposure(self) -> float:
+        """What the `events` are spread over: the rows, or in a tree of rates the time at risk."""
+        return self.weight
+
+    @property
+    def actual(self) -> float:
+        """The `events` for each unit of `exposure`, before any shrinking."""
+        return self.mean
+
+    @property
+    def shown(self) -> str:
+        """The mean down to the second digit of its spread, and with two digits at least."""
+        if not self.spread:
+            return show_number(self.mean, MOST_DIGITS)
+        lead = Decimal(str(self.mean)).adjusted() - Decimal(str(self.spread)).adjusted()
+        return "0" if lead < -6 else show_number(self.mean, min(max(lead, 0) + 2, MOST_DIGITS))
+
+    def reach(self, errors: float) -> tuple[float, float] | None:
+        """Give the values within so many standard errors of the mean, by Student's t."""
+        if (freedom := self.weight - 1) < 1:
+            return None
+        half = self.spread / math.sqrt(freedom) * _student(errors, freedom)
+        return self.mean - half, self.mean + half
+
+    def beside(self, trained: Answer[float]) -> Mapping[str, str]:
+        """Give the cells that set these rows beside a node's training rows, by heading."""
+        return {"mean now": self.wording().answer if self.weight else "-"}
+
+    def stored(self) -> Mapping[str, float | str]:
+        """Give the fields of its line in a model file."""
+        return self.figures()
+
     def wording(self, probability: object = None) -> Wording:
         """Word the mean, to the digits that the spread leaves meaningful.
 
@@ -70,7 +111,7 @@ class Summary(Answer[float]):
         ≈ 212,000 ± 31,000 (84 rows)
         """
         spread = f" ± {show_number(self.spread, 2)}" if self.spread else ""
-        return Wording(f"≈ {show_mean(self)}{spread}", counted(self.weight, "row"))
+        return Wording(f"≈ {self.shown}{spread}", counted(self.weight, "row"))
 
     def figures(self) -> Mapping[str, float]:
         return {"mean": self.guess, "spread": float(self.spread), "weight": float(self.weight)}
@@ -90,9 +131,16 @@ class Summary(Answer[float]):
 _NOTHING = Summary()
 
 
-def show_mean(summary: Summary) -> str:
-    """Write a mean down to the second digit of its spread, and with two digits at least."""
-    if not summary.spread:
-        return show_number(summary.mean, MOST_DIGITS)
-    lead = Decimal(str(summary.mean)).adjusted() - Decimal(str(summary.spread)).adjusted()
-    return "0" if lead < -6 else show_number(summary.mean, min(max(lead, 0) + 2, MOST_DIGITS))
+def _student(z: float, freedom: float) -> float:
+    """Give the quantile of Student's t that matches a normal one, by Fisher's series."""
+    z2 = z * z
+    terms = (
+        (z2 + 1) / 4,
+        ((5 * z2 + 16) * z2 + 3) / 96,
+        (((3 * z2 + 19) * z2 + 17) * z2 - 15) / 384,
+        ((((79 * z2 + 776) * z2 + 1482) * z2 - 1920) * z2 - 945) / 92160,
+    )
+    series = z * (1 + sum(term / freedom**power for power, term in enumerate(terms, 1)))
+    # What the series lacks is known for one degree of freedom, and fades as its next term would.
+    exact = math.tan(math.pi / 2 * math.erf(z / math.sqrt(2)))
+    return series + (exact - z * (1 + sum(terms))) / math.pow(freedom, 5 + z2 / 8)

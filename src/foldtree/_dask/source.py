@@ -74,8 +74,8 @@ def _read(
         given = evolve(table, columns={name: columns[name] for name in roles.features})
         _refuse_nested(given)
         kept = without_weightless(given)
-        if len(kept.labels) < len(given.labels):
-            roles.options.kind.check(given, roles.options)
+        if 0 < len(kept.labels) < len(given.labels):
+            roles.options.kind.weighed(given, roles.options)  # It names a bad row by its place.
         return function(evolve(kept, columns=roles.options.usable(kept)), *arguments)
     except DataError as error:
         raise DataError(f"In partition {number} of the frame: ", *parts_of(error)) from None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import attrgetter, eq
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, final, overload
 
 from attrs import evolve, frozen
 
+from foldtree._core.checks import check_callable
 from foldtree._core.errors import DataError, Option, describe, suggest
 from foldtree._core.public import public
 from foldtree._core.samples import FrozenRow, Sample
@@ -78,6 +79,24 @@ class Dataset(Sequence[Sample[X_co, L_co]], Generic[X_co, L_co]):
         rows = rows_at(index, len(self))
         return select(self, rows) if isinstance(rows, range) else next(iter(select(self, [rows])))
 
+    def map(self, f: Callable[[Sample[X_co, L_co]], Sample[X, L]]) -> Dataset[X, L]:
+        """Give the samples that a function makes of these.
+
+        >>> ft.golf().map(lambda one: ft.Sample({"sky": one.features.outlook}, not one.label))
+        <Dataset of 14 samples with features 'sky'>
+        """
+        check_callable("f", f)
+        return dataset_of(evolve(columns_of(map(f, self)).detached(), origin=self._parts.origin))
+
+    def filter(self, p: Callable[[Sample[X_co, L_co]], object]) -> Dataset[X_co, L_co]:
+        """Keep the samples for which a predicate holds.
+
+        >>> len(ft.golf().filter(lambda one: one.features.windy and one.label))
+        3
+        """
+        check_callable("p", p)
+        return select(self, [row for row, one in enumerate(self) if p(one)])
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Dataset):
             return NotImplemented
@@ -105,6 +124,8 @@ class Columns:
     """The records themselves, or a class to make them from the columns, or `None` for rows."""
     origin: Settings = NO_SETTINGS
     """The columns of the labels and the weights, and how their file was read."""
+    design: Column | None = None
+    """If the rows were drawn from more, the factor of each weight that makes up for the others."""
 
     def each_record(self) -> Iterator[Any]:
         """Yield the record of each sample."""
@@ -147,6 +168,7 @@ class Columns:
             None if self.weights is None else take(self.weights, rows),
             tuple(take(self.records, rows)) if isinstance(self.records, tuple) else self.records,
             self.origin,
+            None if self.design is None else take(self.design, rows),
         )
 
 
@@ -174,6 +196,11 @@ def columns_of(samples: Iterable[Sample[object, object]]) -> Columns:
     """Read samples, once, into columns. A `Dataset` already is in columns."""
     if isinstance(samples, Dataset):
         return samples._parts
+    if getattr(samples, "is_streamed", False):
+        raise DataError(
+            "This needs all its samples in memory, and a scan is only for learn, evaluate, recount"
+            " and audit. Read some rows with from_frame."
+        )
     remedy = "Make samples with Sample, labelled, read_csv or from_frame."
     if not isinstance(samples, Iterable) or hasattr(samples, "columns"):
         raise DataError(f"Expected samples, not a {type(samples).__name__}. {remedy}")

@@ -1,18 +1,19 @@
-"""A Parquet file, or a folder of them, as a sheet whose columns keep their types."""
+"""A Parquet file, or a folder of them, as Arrow tables or as a sheet that keeps their types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Final
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from foldtree._core.errors import DataError
+from foldtree._core.errors import DataError, describe
 from foldtree._data.columns import Column
 from foldtree._data.csv.layout import checked_names
 from foldtree._data.csv.options import ReadingOptions
 from foldtree._data.csv.sheet import Sheet, TypedCells
 from foldtree._data.csv.sources import check_cells
-from foldtree._data.frames import open_frame
+from foldtree._data.frames import OpenFrame, open_frame
 
 PARQUET: Final = b"PAR1"
 """How the files start."""
@@ -26,60 +27,108 @@ class Declared:
     ordered: Mapping[str, tuple[str, ...]] = field(factory=dict)
 
 
-def parquet_sheet(
-    source: bytes | str, name: str, options: ReadingOptions
-) -> tuple[Sheet, Declared]:
-    """Read a file's content or a folder's path. A struct gives columns with dotted names."""
+def parquet_dataset(source: bytes | str, name: str) -> Any:
+    """Open a file's content or a path, as something that has a schema and gives Arrow batches."""
+    import pyarrow as pa
+    from pyarrow import dataset
+
+    # As nanoseconds, the old INT96 times would wrap around after the year 2262.
+    form = dataset.ParquetFileFormat(
+        coerce_int96_timestamp_unit="us",
+        pre_buffer=False,
+        use_buffered_stream=True,
+        buffer_size=2**20,
+    )
+    if isinstance(source, bytes):
+        fragment = form.make_fragment(pa.py_buffer(source))
+        return dataset.FileSystemDataset([fragment], fragment.physical_schema, form)
+    whole = dataset.dataset(source, format=form, partitioning="hive")
+    if not whole.files:
+        raise DataError(f"{name} is a folder with no Parquet files. Name a file.")
+    schemas = {one.path: one.physical_schema for one in whole.get_fragments()}
+    first, columns = whole.files[0], set(schemas[whole.files[0]].names)
+    for path, schema in schemas.items():
+        for odd in sorted(one for one in columns ^ set(schema.names) if not _is_index(one)):
+            raise DataError(
+                f"The files of {name} have different columns: {describe(odd)} is in only one of"
+                f" {describe(first, 200)} and {describe(path, 200)}. Give every file the same ones."
+            )
+    united = pa.unify_schemas([whole.schema, *schemas.values()], promote_options="permissive")
+    return dataset.dataset(source, united, format=form, partitioning="hive")
+
+
+def _is_index(name: str) -> bool:
+    """Say whether a column holds the nameless index of a pandas frame, which is no feature."""
+    return name.startswith("__index_level_")
+
+
+def names_in(schema: Any) -> list[str]:
+    """Name the columns of an Arrow schema."""
+    return [one for one in schema.names if not _is_index(one)]
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn a failure of Arrow or of the disk into a refusal."""
     import pyarrow as pa
 
     try:
-        table = _table(source, name)
+        yield
     except (pa.ArrowException, OSError) as error:
+        if isinstance(error, MemoryError):
+            raise
         raise DataError(f"Can't read {name} as Parquet: {error}. Write it again.") from None
-    notes = table.schema.pandas_metadata or {}
-    index = [one for one in notes.get("index_columns", ()) if str(one).startswith("__index")]
-    table = table.drop_columns([one for one in index if one in table.column_names])
+
+
+def flat(table: Any) -> Any:
+    """Give each field of a struct a column with a dotted name."""
+    import pyarrow as pa
+
+    while any(pa.types.is_struct(one.type) and not _is_of_pandas(one) for one in table.schema):
+        kept = [one for one in table.schema if _is_of_pandas(one)]
+        opened = table.drop_columns([one.name for one in kept]).flatten()
+        for one in kept:
+            opened = opened.append_column(one, table[one.name])
+        table = opened
+    return table
+
+
+def frame_of(table: Any, name: str) -> OpenFrame:
+    """Open an Arrow table as the frame that it was written from."""
+    table = flat(table.select(names_in(table.schema)))
     own = {one.name: _from_pandas(table, one, name) for one in table.schema if _is_of_pandas(one)}
-    names = table.column_names
-    while any(pa.types.is_struct(one.type) and one.name not in own for one in table.schema):
-        table = table.drop_columns([one for one in own if one in table.column_names]).flatten()
-        names = [*table.column_names, *own]
-    checked_names(names, name)
-    frame = open_frame(table, set(names) - own.keys())
-    columns = {one: TypedCells(own[one] if one in own else frame.column(one)) for one in names}
+    frame = open_frame(table, set(table.column_names) - own.keys())
+    keys = {one: frame.keys.get(one) for one in table.column_names}
+    return OpenFrame(frame.frame, keys, table.num_rows, own)
+
+
+def parquet_table(source: bytes | str, name: str) -> Any:
+    """Read all of a file's content or of a folder."""
+    with reading(name):
+        whole = parquet_dataset(source, name)
+        check_cells(whole.count_rows() * len(whole.schema), name)
+        return whole.to_table()
+
+
+def parquet_sheet(
+    table: Any, name: str, options: ReadingOptions, first: int = 0
+) -> tuple[Sheet, Declared]:
+    """Make a sheet of an Arrow table, whose rows come after so many others."""
+    checked_names(flat(table).column_names, name)
+    frame = frame_of(table, name)
+    columns = {one: TypedCells(frame.column(one)) for one in frame.keys}
     # Parquet itself keeps only categories of text, and pandas notes the others beside them.
     categorical, ordered = frame.declared()
     categorical += (
         one["field_name"]
-        for one in notes.get("columns", ())
+        for one in (table.schema.pandas_metadata or {}).get("columns", ())
         if one["pandas_type"] == "categorical" and not one["metadata"]["ordered"]
     )
     orders = {column: tuple(map(str, order)) for column, order in ordered.items()}
     # A typed file has nulls, so text such as NA is only text.
     options = evolve(options, separator=None, missing=options.missing or ())
-    sheet = Sheet(name, columns, np.arange(table.num_rows) + 1, options, line_name="row")
+    sheet = Sheet(name, columns, np.arange(frame.size) + first + 1, options, line_name="row")
     return sheet, Declared(tuple(categorical), orders)
-
-
-def _table(source: bytes | str, name: str) -> Any:
-    import pyarrow as pa
-    from pyarrow import dataset
-
-    # As nanoseconds, the old INT96 times would wrap around after the year 2262.
-    form = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
-    if isinstance(source, bytes):
-        whole = form.make_fragment(pa.py_buffer(source))
-        schema = whole.physical_schema
-    else:
-        whole = dataset.dataset(source, format=form, partitioning="hive")
-        if not whole.files:
-            raise DataError(f"{name} is a folder with no Parquet files. Name a file.")
-        # A column that the first file lacks would otherwise be lost.
-        schemas = [whole.schema, *(one.physical_schema for one in whole.get_fragments())]
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-        whole = dataset.dataset(source, schema, format=form, partitioning="hive")
-    check_cells(whole.count_rows() * len(schema), name)
-    return whole.to_table()
 
 
 def _is_of_pandas(column: Any) -> bool:

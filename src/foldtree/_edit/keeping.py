@@ -50,10 +50,10 @@ def with_stated(tree: N, options: Settings, origin: Settings) -> N:
 def with_rules_of(original: Node, edited: N, way_on: str = _WAY_ON) -> N:
     """Give an edited tree the original's settings and labels by its policy, or refuse the edit."""
     if rules := settings(original):
-        hidden = rules.ignore | {rules.group}
+        hidden = rules.ignore.union(roles := rules._roles)
         for name in splits_by_feature(edited):
             for found in hidden.intersection([name, *parents_of([name])]):
-                rule = Option("group", found) if found == rules.group else Option("ignore", [found])
+                rule = Option(roles[found], found) if found in roles else Option("ignore", [found])
                 raise DataError(
                     *(f"This would ask about {describe(name)}, against the tree's rule ", rule),
                     ". Ask about something else, or learn again without that rule.",

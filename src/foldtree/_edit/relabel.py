@@ -33,7 +33,6 @@ from foldtree._edit.keeping import with_rules_of
 from foldtree._predict.assignment import assign
 from foldtree._predict.records import Query
 from foldtree._targets.observed import (
-    counts_by_node,
     observed_labels,
 )
 
@@ -148,7 +147,8 @@ def _cutoffs(
         ending = [node.counts if isinstance(node, Leaf) else Counts[object]() for node in found]
     else:
         table = weighed(columns_of(on))
-        ending = counts_by_node(assign(tree, dataset_of(table)), observed_labels(tree, table))
+        actual = observed_labels(tree, table)
+        ending = actual.counts(actual.totals(assign(tree, dataset_of(table))))
     given = {at: one.label for at, one in enumerate(found) if one.overridden or not one.counts}
     cutoffs = {}
     for label, share in wanted.items():

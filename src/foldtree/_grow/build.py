@@ -6,12 +6,12 @@ from typing import Any, Final, TypeVar
 
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
-from foldtree._core.settings import Names, Ordered, Splits
+from foldtree._core.settings import Exposure, Names, Ordered, Splits
 from foldtree._core.tree import RegressionTree, Tree
 from foldtree._data.columns import Columns, check_kinds, columns_of, dataset_of, feature_values
 from foldtree._edit.keeping import with_stated
 from foldtree._grow.fold import tree_of
-from foldtree._grow.kinds import NUMBERS
+from foldtree._grow.kinds import numeric_kind
 from foldtree._grow.options import Engine, Options, Progress, opened, reporter, with_criterion
 from foldtree._grow.ordered import relisted
 from foldtree._grow.splitter import Task
@@ -90,10 +90,12 @@ def regression_build(
     engine: Engine = "auto",
     progress: Progress | None = None,
     ordered: Ordered = None,
+    exposure: Exposure = None,
 ) -> RegressionTree[X]:
     """Grow the textbook tree of least squared error, unpruned. Each sample's label is a number.
 
     The options are those of `foldtree.build`. The impurity, for `min_gain`, is the variance.
+    With `exposure`, as in `regression.learn`, it is the Poisson deviance for each row.
 
     >>> print(ft.to_text(regression_build([ft.Sample({"x": x}, x // 2 * 10) for x in range(4)])))
     x ≤ 1 → ≈ 0 (2 rows)
@@ -108,7 +110,8 @@ def regression_build(
         min_gain=min_gain,
         engine=engine,
         ordered=ordered,
-        kind=NUMBERS,
+        exposure=exposure,
+        kind=numeric_kind(exposure),
     )
     tree: RegressionTree[X] = _built(samples, options, progress)
     return tree

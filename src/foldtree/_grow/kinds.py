@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Final
 from attrs import frozen
 
 from foldtree._core.label_answer import LabelAnswer
+from foldtree._core.settings import Exposure
 from foldtree._core.summary import Summary
 from foldtree._core.values import in_order
 from foldtree._data.columns import Columns
-from foldtree._data.labels import check_label_count, checked_labels
+from foldtree._data.labels import check_label_count, checked_labels, weighed
 from foldtree._targets.labels import classes_of, label_weights
 from foldtree._targets.target import Example, Target
 
 if TYPE_CHECKING:
-    from foldtree._grow.engine import LabelOutcomes, NumberOutcomes
+    from foldtree._grow.engine import LabelOutcomes, NumberOutcomes, RateOutcomes
     from foldtree._grow.options import Options
 
 
@@ -36,11 +37,14 @@ class TreeKind(ABC):
         """Give the outcome of each of some weighed samples, and the target that reads those."""
 
     @abstractmethod
-    def for_arrays(self, table: Columns, options: Options) -> LabelOutcomes | NumberOutcomes:
+    def for_arrays(
+        self, table: Columns, options: Options
+    ) -> LabelOutcomes | NumberOutcomes | RateOutcomes:
         """Give the same in the form that the array engine takes."""
 
-    def check(self, given: Columns, options: Options) -> None:  # noqa: B027  # Labels need none.
-        """Refuse a bad outcome by its place among all the samples, the weightless too."""
+    def weighed(self, given: Columns, options: Options) -> Columns:
+        """Drop the samples that count for nothing. A refusal names a sample's place among all."""
+        return weighed(given)
 
 
 @frozen
@@ -75,10 +79,43 @@ class _Numbers(TreeKind):
 
         return number_outcomes(table)
 
-    def check(self, given: Columns, options: Options) -> None:
-        pairs = zip(given.labels, given.weights or (), strict=True)
-        self.for_arrays(Columns({}, tuple(one if weight else 0 for one, weight in pairs)), options)
+    def weighed(self, given: Columns, options: Options) -> Columns:
+        if len((table := weighed(given)).labels) < len(given.labels):
+            pairs = zip(given.labels, given.weights or (), strict=True)
+            self.for_arrays(Columns({}, tuple(one if n else 0 for one, n in pairs)), options)
+        return table
+
+
+@frozen
+class _Rates(TreeKind):
+    task = Summary.task
+
+    def for_fold(self, table: Columns, options: Options) -> tuple[Sequence[object], Target[Any]]:
+        from foldtree._grow.engine import rate_rows
+        from foldtree._targets.rates import observed_rates
+
+        outcomes, target = rate_rows(observed_rates(table, options.exposure or 1))
+        return outcomes.tolist(), target
+
+    def for_arrays(self, table: Columns, options: Options) -> RateOutcomes:
+        from foldtree._grow.engine import rate_outcomes
+        from foldtree._targets.rates import observed_rates
+
+        return rate_outcomes(observed_rates(table, options.exposure or 1))
+
+    def weighed(self, given: Columns, options: Options) -> Columns:
+        from foldtree._targets.rates import at_risk
+
+        return at_risk(given, options.exposure or 1)
 
 
 LABELS: Final = _Labels()
 NUMBERS: Final = _Numbers()
+
+
+RATES: Final = _Rates()
+
+
+def numeric_kind(exposure: Exposure) -> TreeKind:
+    """Give the kind of a regression tree."""
+    return NUMBERS if exposure is None else RATES

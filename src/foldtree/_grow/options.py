@@ -15,7 +15,6 @@ from foldtree._core.public import public
 from foldtree._core.settings import CriterionName, Settings
 from foldtree._core.values import CATEGORICAL, Kind, plain
 from foldtree._data.columns import Column, Columns
-from foldtree._data.labels import weighed
 from foldtree._grow.kinds import LABELS, TreeKind
 from foldtree._grow.ordered import positions_in
 from foldtree._grow.split_rules import SplitRules
@@ -64,6 +63,7 @@ class Options(Settings):
         """Check the features that the options name. A nested record stands for all of its own."""
         categorical = frozenset(table.named(sorted(self.categorical), "categorical"))
         ignore = frozenset(table.named(sorted(self.ignore), "ignore"))
+        ignore |= {self.exposure} if isinstance(self.exposure, str) else set()
         for name in self.ordered:
             table.column(name, "ordered")
             if name in categorical:
@@ -111,9 +111,7 @@ def opened(given: Columns, options: Options) -> tuple[Columns, Options]:
             weights = {key: weight for key, weight in weights.items() if key not in lacked}
         hidden = () if given.group is None else (given.group,)
         options = evolve(options, ignore=options.ignore.union(hidden), class_weight=weights)
-    table = weighed(given)
-    if len(table.labels) < len(given.labels):
-        options.kind.check(given, options)
+    table = options.kind.weighed(given, options)
     return table, options.named_in(table)
 
 

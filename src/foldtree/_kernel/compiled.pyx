@@ -34,7 +34,7 @@ ctypedef fused term_t:
     double
 
 cdef enum:
-    GINI, ENTROPY, SQUARES
+    GINI, ENTROPY, SQUARES, POISSON
     TABULATED = 65536
     BLOCK = 48
     # A processor may hold each read back until it knows where earlier writes go. So the loops that
@@ -234,6 +234,8 @@ cdef inline bint _is_near(
 cdef inline double _mass(const double* votes, intp slots, int criterion) noexcept nogil:
     cdef double total = 0, mass = 0, rest = 0
     cdef intp slot, most = 0
+    if criterion == POISSON:
+        return 2 * votes[1] * log(votes[2] / votes[1]) if votes[1] > 0 else 0
     for slot in range(slots):
         mass += votes[slot] * total
         total += votes[slot]
@@ -279,7 +281,7 @@ cdef class _Scanner:
                 at = slot * self.parts + part
                 side = self.before[at] + joins * self.missing[at]
                 low, high = low + side, high + (self.wholes[self.node, at] - side)
-            if slot == 0 or self.criterion != SQUARES:
+            if slot == 0 or self.criterion < SQUARES:
                 low_weight, high_weight = low_weight + low, high_weight + high
                 side = self.factors[self.node, slot]
                 low, high = low * side, high * side
@@ -293,6 +295,8 @@ cdef class _Scanner:
         )
         if self.least_side and lighter < self.least_side:
             return
+        if self.criterion == POISSON:  # From here on, a side's size is its exposure.
+            low_weight, high_weight = self.low[2], self.high[2]
         if self.trend and not is_last:
             if self.trend * (self.high[focus] / high_weight - self.low[focus] / low_weight) < 0:
                 return
@@ -423,6 +427,44 @@ cdef void _likely_means(_Scanner state) noexcept nogil:
         state.judge(pending, False)
 
 
+cdef inline double _at_most(double events, double due, double rest, double rest_due) noexcept nogil:
+    """Bound the deviance that a cut saves from above, with no logarithm.
+
+    A side with more events than are due saves less than its share of Pearson's statistic. A side
+    with fewer saves less than that share would be, if its due were the mean of the two.
+    """
+    cdef double gap = events - due
+    if gap < 0:
+        return gap * gap * (1 / rest_due + 2 / (due + events))
+    return gap * gap * (1 / due + 2 / (rest_due + rest))
+
+
+cdef void _likely_rates(_Scanner state) noexcept nogil:
+    """Do as `every_cut` does for rates in one part, but judge only promising cuts."""
+    cdef const int64_t* words = &state.words[0]
+    cdef const double* amounts = &state.amounts[0, 0]
+    cdef const double* own
+    cdef intp at, way, last = state.end - 2, first_way = state.end == state.stop
+    cdef double all_events = state.wholes[state.node, 1], all_time = state.wholes[state.node, 2]
+    cdef double rate = all_events / all_time, margin = 1e-9 * state.mass, bar = -1
+    cdef double rows = 0, events = 0, time = 0, low, low_time
+    for at in range(state.first, last + 1):
+        prefetch(amounts + 3 * <uint32_t>words[min(at + 24, last)])
+        own = amounts + 3 * <uint32_t>words[at]
+        rows, events, time = rows + own[0], events + own[1], time + own[2]
+        if not (words[at] ^ words[at + 1]) >> 32:
+            continue
+        for way in range(first_way, 2):
+            low = events if way else events + state.missing[1]
+            low_time = time if way else time + state.missing[2]
+            if _at_most(low, rate * low_time, all_events - low, rate * (all_time - low_time)) < bar:
+                continue
+            state.before[0], state.before[1], state.before[2] = rows, events, time
+            state.judge(2 * at + way, False)
+            if state.found:
+                bar = state.drops[state.found - 1] - margin
+
+
 cdef void _likely_cuts(_Scanner state, term_t zero) noexcept nogil:
     """Do as `every_cut` does for plain counts, but judge only cuts with a high quick score.
 
@@ -540,7 +582,7 @@ def scan(
             state.focus = max(state.trend, -state.trend) - 1
             state.found, state.slot_count, end = 0, slot_count, stop
             # A node's own labels come first, so the empty slots after them can be passed over.
-            while parts == 1 and criterion != SQUARES and state.slot_count > max(state.focus + 1, 1):
+            while parts == 1 and criterion < SQUARES and state.slot_count > max(state.focus + 1, 1):
                 if state.wholes[node, state.slot_count - 1]:
                     break
                 state.slot_count -= 1
@@ -550,12 +592,14 @@ def scan(
                 end -= 1
                 state.add(&state.missing[0], end)
             state.missing_votes = 0
-            for at in range((1 if criterion == SQUARES else state.slot_count) * parts):
+            for at in range((1 if criterion >= SQUARES else state.slot_count) * parts):
                 state.missing_votes += state.missing[at] * state.factors[node, at // parts]
             state.first, state.end, state.stop = first, end, stop
             state.floor = floors[node] if has_floors else -INFINITY
             if criterion == SQUARES and slot_count == 2 and parts <= 2 and amounts.shape[1] == depth:
                 _likely_means(state)
+            elif criterion == POISSON and parts == 1 and amounts.shape[1] == depth:
+                _likely_rates(state)
             elif not is_counted or state.trend:
                 state.every_cut()
             elif criterion == GINI:

@@ -10,13 +10,14 @@ import numpy as np
 
 from foldtree._kernel import plain
 from foldtree._kernel.dtypes import Array, Floats, Ints
-from foldtree._kernel.plain import ENTROPY, GINI, SQUARES
+from foldtree._kernel.plain import ENTROPY, GINI, POISSON, SQUARES
 from foldtree._kernel.threads import each
 
 __all__ = [
     "ENTROPY",
     "GINI",
     "KERNEL",
+    "POISSON",
     "SQUARES",
     "add_up",
     "gather",

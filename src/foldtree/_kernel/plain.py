@@ -12,14 +12,15 @@ from typing import Final, TypeVar
 
 import numpy as np
 
-from foldtree._core.impurity import entropy_mass, explained, gini_mass
+from foldtree._core.impurity import deviance_mass, entropy_mass, explained, gini_mass
 from foldtree._kernel.dtypes import Array, Codes, Floats, Ints, Slots, Words
 from foldtree._kernel.runs import distinct, first_best_in_each, lengths_of, owners, stable_order
 from foldtree._kernel.sums import exact_parts, joined, sums_by
 from foldtree._kernel.threads import stop_if_abandoned
 
-GINI, ENTROPY, SQUARES = range(3)
-"""The criteria. For squares, slot 0 is a weight and the others are weighted sums."""
+GINI, ENTROPY, SQUARES, POISSON = range(4)
+"""The criteria. For the last two, slot 0 is a weight and the others are weighted sums: of some
+numbers, or of events and then exposure."""
 
 _ENTRY: Final = 2**31 - 1
 _SLAB: Final = 2**17
@@ -169,7 +170,8 @@ def scan(
             if trend.any():
                 at = np.maximum(abs(trend) - 1, 0), np.arange(len(own))
                 with np.errstate(divide="ignore", invalid="ignore"):
-                    rise = high[at] / weights[1] - low[at] / weights[0]
+                    bases = (low[2], high[2]) if criterion == POISSON else weights
+                    rise = high[at] / bases[1] - low[at] / bases[0]
                     is_refused |= (trend * rise < 0) & ~is_last
             drops[cells, side] = np.where(is_refused, -np.inf, drop)
             low_votes[cells, side] = _weight(votes[side][0], criterion) if is_scaled else weights[0]
@@ -186,7 +188,7 @@ def _slabs(count: int, depth: int) -> Iterator[slice]:
 
 
 def _weight(tallies: Floats, criterion: int) -> Floats:
-    weights: Floats = tallies[0] if criterion == SQUARES else tallies.sum(axis=0)
+    weights: Floats = tallies[0] if criterion >= SQUARES else tallies.sum(axis=0)
     return weights
 
 
@@ -195,6 +197,8 @@ def _drops(low: Floats, high: Floats, masses: Floats, criterion: int) -> Floats:
         if criterion == SQUARES:
             whole = list(low + high)
             drops: Floats = explained(list(low), whole) + explained(list(high), whole)
+        elif criterion == POISSON:
+            drops = masses - sum(deviance_mass(one[1], one[2], np.log) for one in (low, high))
         elif criterion == GINI:
             drops = masses - (gini_mass(low) + gini_mass(high))
         else:

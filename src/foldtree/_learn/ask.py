@@ -13,7 +13,7 @@ from foldtree._core.public import public
 from foldtree._core.regions import flaw_in, in_group, named_by, scale_of
 from foldtree._core.samples import Sample
 from foldtree._core.scan import scan
-from foldtree._core.settings import Names, Ordered, feature_names
+from foldtree._core.settings import Exposure, Names, Ordered, Settings, feature_names
 from foldtree._core.tree import (
     BaseSplit,
     Node,
@@ -29,14 +29,15 @@ from foldtree._core.values import Bound, in_order, name_of, plain
 from foldtree._data.columns import Columns, columns_of, dataset_of, feature_values, under
 from foldtree._data.encoding import encode
 from foldtree._edit.graft import place_at
-from foldtree._edit.keeping import weighed_as_before
+from foldtree._edit.keeping import weighed_as_before, with_stated
 from foldtree._edit.recount import recounted
 from foldtree._grow.build import grown_tree
 from foldtree._grow.engine import grow
-from foldtree._grow.kinds import LABELS, NUMBERS
+from foldtree._grow.kinds import LABELS, numeric_kind
 from foldtree._grow.options import Options, opened, reporter
 from foldtree._grow.ordered import relisted
 from foldtree._predict.assignment import assign
+from foldtree._targets.outcomes import exposure_of
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -81,15 +82,25 @@ def regression_ask(
     groups: Groups = None,
     categorical: Names = (),
     ordered: Ordered = None,
+    exposure: Exposure = None,
 ) -> RegressionTree[X]:
     """Give a tree of one question: a feature's best split in two, or the split that you state."""
     names = feature_names("categorical", categorical)
-    options = Options(categorical=names, ordered=ordered, kind=NUMBERS)
+    options = Options(
+        categorical=names, ordered=ordered, exposure=exposure, kind=numeric_kind(exposure)
+    )
     tree: RegressionTree[X] = _stump(columns_of(samples), name_of(feature), at, groups, options)
     return tree
 
 
 def _stump(table: Columns, name: str, at: Cuts, groups: Groups, options: Options) -> Any:
+    rules = Settings(
+        categorical=options.categorical, ordered=options.ordered, exposure=options.exposure
+    )
+    return with_stated(_asked(table, name, at, groups, options), rules, table.origin)
+
+
+def _asked(table: Columns, name: str, at: Cuts, groups: Groups, options: Options) -> Any:
     column = table.column(name, "feature")
     alone, options = dataset_of(table), evolve(options, ignore=frozenset(table.columns) - {name})
     if at is None and groups is None:
@@ -158,7 +169,7 @@ def _grouped(name: str, groups: Any, values: set[Any]) -> Question:
 class Alternative(Generic[T_co]):
     """A question that a node could ask, as a `tree` of one split.
 
-    `gain` is what it saves for each row: bits of entropy, or squared error in a regression tree.
+    `gain` is what it saves for each row: bits of entropy, squared error or Poisson deviance.
     """
 
     feature: str
@@ -192,7 +203,8 @@ def alternatives(
     given = weighed_as_before(tree, columns_of(samples))
     hidden = [one for one in (*rules.ignore, rules.group) if one and _has(given, one)]
     options = Options(
-        kind=LABELS if tree.answer.labels else NUMBERS,
+        kind=LABELS if tree.answer.labels else numeric_kind(exposure_of(tree)),
+        exposure=exposure_of(tree),
         criterion="entropy",
         splits="subset",
         max_depth=1,

@@ -8,12 +8,14 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from foldtree._data.columns import Column
 from foldtree._data.encoding import Encoded, Ranks
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import exact_parts, joined, sums_by
 from foldtree._learn.losses import Loss
 from foldtree._score.folds import FoldSplitter, group_numbers
 from foldtree._score.repeats import MANY, copy_numbers, found_groups, id_names, is_table_of_counts
+from foldtree._targets.observed import as_floats
 
 LARGE_TABLE: Final = 50_000
 """With this many rows little luck is left, so more rows or a teacher would only cost time."""
@@ -37,9 +39,13 @@ def cases_of(
     weights: Floats | None,
     group: Ranks | None,
     wanted: Collection[object],
+    design: Column | None,
 ) -> Cases:
-    """Make the cases. A `wanted` feature is never left out as an id."""
+    """Make the cases. A `wanted` feature is never dropped as an id. `design` is as in `Columns`."""
     rows, scale = np.arange(len(data)), 1.0
+    if design is not None:
+        factors = as_floats(design)
+        weights = None if weights is None or (weights == factors).all() else weights / factors
     if weights is not None and is_table_of_counts(data, loss.observed, weights):
         scale = min(float(np.sort(weights).mean()), 1)  # Shares of a whole are scaled up.
         rows, weights = _expanded(weights / scale)
@@ -62,6 +68,9 @@ def cases_of(
     if groups is not None:
         ids |= _within_groups(taken, groups).difference(wanted)
 
+    if design is not None:  # The rows of a rare label, which were drawn most fully, count as one.
+        weights = factors.take(rows) / factors.min() * (1 if weights is None else weights)
+        scale *= float(factors.min())
     weights = None if weights is None or (weights == 1).all() else weights
     taken, loss = taken.without(ids), loss.resampled(rows, weights)
     splitter = FoldSplitter.grouped(taken, loss.observed, weights, groups)

@@ -9,6 +9,7 @@ from foldtree._core.errors import DataError, Option
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.settings import (
+    Exposure,
     Names,
     Objective,
     Ordered,
@@ -23,9 +24,10 @@ from foldtree._core.tree import (
 )
 from foldtree._data.columns import columns_of, dataset_of
 from foldtree._edit.keeping import weighed_as_before, with_rules_of, with_stated
-from foldtree._grow.kinds import LABELS, NUMBERS, TreeKind
+from foldtree._grow.kinds import LABELS, NUMBERS, RATES, TreeKind
 from foldtree._grow.options import Options, Progress, reporter
 from foldtree._learn.ask import ask as ask, regression_ask as regression_ask  # For old pickles.
+from foldtree._learn.deviance import Deviance
 from foldtree._learn.inheritance import KEPT, inherited, inheriting, outline, required_top, suited
 from foldtree._learn.losses import Errors, LogLoss, Loss, Squares
 from foldtree._learn.recipe import Request, learned
@@ -40,6 +42,7 @@ _LOSSES: Final[Mapping[tuple[TreeKind, Objective], type[Loss]]] = {
     (LABELS, "label"): Errors,
     (LABELS, "probability"): LogLoss,
     (NUMBERS, "label"): Squares,
+    (RATES, "label"): Deviance,
 }
 
 
@@ -116,16 +119,20 @@ def regression_learn(
     monotone: Mapping[str, Trend] | None = None,
     ordered: Ordered = None,
     previous: RegressionTree[Never] | None = None,
+    exposure: Exposure = None,
 ) -> RegressionTree[X]:
     """Learn a small tree of little squared error, which picks its own size.
 
     Each sample's label is a number. The options are those of `foldtree.learn`, except that
     `monotone` says of each feature whether the value only goes `"up"` or `"down"` with it.
+
+    `exposure` names a column, such as years insured, or is 1 for plain counts. The label is then a
+    number of events or an amount, and the tree predicts it for each unit, by Poisson deviance.
     """
     given: dict[str, object]
     given = {"max_leaves": max_leaves, "max_depth": max_depth, "min_leaf": min_leaf, "seed": seed}
     rules = {"categorical": categorical, "ignore": ignore, "ordered": ordered, "group": group}
-    own = {"monotone": monotone}
+    own = {"monotone": monotone, "exposure": exposure}
     tree: RegressionTree[X] = _learned(
         samples, NUMBERS, given | rules | own, start, previous, progress
     )
@@ -155,6 +162,7 @@ def _learned(
             raise DataError(Option(name), f" is a {task} tree. Give one of the kind to be learned.")
         table = weighed_as_before(old, table)
     rules = inherited(previous, start, given)
+    kind = kind if rules.exposure is None else RATES
     own = Options(**stated(suited(rules, given, table)), criterion="entropy", kind=kind)
     request = Request(
         options=own,

@@ -47,7 +47,7 @@ _CONFIDENCE: Final = 0.25
 FEWEST_FOR_FOLDS: Final = 30
 """Fewer samples than this have too few to spare."""
 
-_RANKING_LEAVES: Final = 12
+RANKING_LEAVES: Final = 12
 """A ranking gains more from its first leaves than its loss shows, so this many have no price."""
 
 _DEALS: Final = 4
@@ -126,6 +126,10 @@ class Loss(Protocol):
     def without_outliers(self, data: Encoded) -> Self:
         """Give the loss by which to choose questions, where a few extreme rows would mislead."""
         return self
+
+    def imitating(self, scores: Floats, rows: Ints) -> Loss:
+        """Give the loss by which a tree copies a teacher's scores for some rows."""
+        return Squares(NumberOutcomes(scores, self.votes.take(rows)), scores)
 
     def clear_splits(self, tree: Grown) -> Flags:
         """Flag the splits to keep, although they save too little of this loss to pay for a leaf."""
@@ -284,7 +288,7 @@ class Errors(_OfLabels):
         if len(self.observed) < FEWEST_FOR_FOLDS:  # No split could pay a charge, so C4.5's stay.
             return evolve(limits, by_ratio=True)
         share, ample = _SIDE_SHARE / len(self.labels), min(max(self._rarest / 2, FEW_ROWS), MANY)
-        return evolve(_charged(limits), by_ratio=True, side_share=share, ample_side=ample)
+        return evolve(charged(limits), by_ratio=True, side_share=share, ample_side=ample)
 
     def for_a_budget(self, rules: SplitRules) -> tuple[Loss, SplitRules]:
         # The gain ratio likes to set a few rows apart, which wastes leaves. Gini weighs the many.
@@ -305,7 +309,7 @@ class Errors(_OfLabels):
 class LogLoss(_OfLabels):
     """A row costs the bits that its node needs to name its label."""
 
-    ranking_leaves: ClassVar[int] = _RANKING_LEAVES
+    ranking_leaves: ClassVar[int] = RANKING_LEAVES
 
     @property
     def deals(self) -> int:
@@ -340,7 +344,7 @@ class LogLoss(_OfLabels):
         return losses
 
     def rules(self, limits: SplitRules) -> SplitRules:
-        return _charged(
+        return charged(
             limits, least_rows=min(SOME_ROWS, all_votes(self) / FEW_ROWS, self._rarest / 2)
         )
 
@@ -356,11 +360,6 @@ class Squares(Loss):
     @classmethod
     def read(cls, table: Columns, options: Options) -> Self:
         return cls._scaled(number_outcomes(table))
-
-    @classmethod
-    def of_scores(cls, scores: Floats, votes: Floats) -> Self:
-        """Give the loss on a teacher's scores."""
-        return cls(NumberOutcomes(scores, votes), scores)
 
     @classmethod
     def _scaled(cls, truth: NumberOutcomes, offsets: Floats | None = None) -> Self:
@@ -417,7 +416,7 @@ class Squares(Loss):
         return min(_PRICE * saved, _PRICE_IN_R2 * (saved + left), left / 2) * np.log(leaves)
 
     def rules(self, limits: SplitRules) -> SplitRules:
-        return _charged(limits, least_rows=min(FEW_ROWS, all_votes(self) / SOME_ROWS))
+        return charged(limits, least_rows=min(FEW_ROWS, all_votes(self) / SOME_ROWS))
 
 
 def _from_median(numbers: Floats) -> Floats:
@@ -430,6 +429,6 @@ def all_votes(loss: Loss) -> float:
     return float(np.sort(loss.votes).sum())
 
 
-def _charged(limits: SplitRules, least_rows: float = 0) -> SplitRules:
+def charged(limits: SplitRules, least_rows: float = 0) -> SplitRules:
     """Split two ways, charge for luck, and ask so many rows of a leaf."""
     return evolve(limits, splits="subset", charge=1, min_leaf=max(limits.min_leaf, least_rows))

@@ -124,7 +124,8 @@ def _problem(table: Columns, request: Request) -> _Problem:
     data = encode(table, options.usable(table), options.is_ordered)
     wanted = {*map(name_of, request.monotone), *(given.features() if given else ())}
     wanted |= {*options.categorical, *options.ordered}
-    cases = cases_of(data, loss, weights_of(table), ranked_option(table, group, "group"), wanted)
+    groups = ranked_option(table, group, "group")
+    cases = cases_of(data, loss, weights_of(table), groups, wanted, table.design)
     warn_of_ids(data, cases.ids)
     warn_of_measurement(loss)
     data = data.without(cases.ids)

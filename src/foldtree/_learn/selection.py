@@ -11,7 +11,7 @@ from foldtree._grow.engine import Start
 from foldtree._grow.options import Progress
 from foldtree._kernel.dtypes import Ints
 from foldtree._learn.cases import LARGE_TABLE
-from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss, Squares
+from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss
 from foldtree._learn.sizing import (
     EVIDENCE,
     Draft,
@@ -83,7 +83,7 @@ def _taught(
     plain: GrowthPlan, boosting: Boosting, folds: Sequence[Ints], shuffled: Ints
 ) -> tuple[GrowthPlan, float]:
     """Train a teacher without each fold. Give the plan to copy them, and their held-out loss."""
-    data, votes, rules = plain.data, plain.loss.votes, plain.rules
+    data, votes, rules = plain.data, plain.loss.votes * boosting.sizes, plain.rules
     if plain.loss.labels:  # A score rises with the second label's share.
         trends = {name: (1, 1 if label else -1) for name, (label, _) in rules.trends.items()}
         rules = evolve(rules, trends=trends)
@@ -95,7 +95,6 @@ def _taught(
     )
     # The tree of all the rows learns from every teacher. Scores hold little luck to charge for.
     targets = boosting.stabilised(np.vstack([scores.mean(axis=0), scores]))
-    loss = Squares.of_scores(targets[0], votes)
-    return GrowthPlan(data, loss, evolve(rules, charge=0), targets), lost / times_held_out(
-        folds, len(data)
-    )
+    loss = plain.loss.imitating(targets[0], np.arange(len(data)))
+    taught = GrowthPlan(data, loss, evolve(rules, charge=0), targets)
+    return taught, lost / times_held_out(folds, len(data))

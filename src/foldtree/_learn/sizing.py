@@ -17,7 +17,7 @@ from foldtree._grow.engine import Grown, Start, Summaries, grow
 from foldtree._grow.options import Progress
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
-from foldtree._learn.losses import Loss, Squares, all_votes
+from foldtree._learn.losses import Loss, all_votes
 
 EVIDENCE: Final = 5
 """The bits that a tree must save on held-out rows. They are odds of 32 to 1 against luck."""
@@ -190,7 +190,7 @@ def _grown_without(
     rows, lengths = np.concatenate(row_sets), list(map(len, row_sets))
     roots = np.arange(len(folds)).repeat(lengths)
     scores = plan.scores[np.array(list(folds)).take(roots), rows]
-    loss = Squares.of_scores(scores, true_loss.votes.take(rows))
+    loss = true_loss.imitating(scores, rows)
     own_rows = np.split(np.arange(len(rows)), np.cumsum(lengths)[:-1])
     worth = evolve(plan, data=data.take(rows), loss=loss).grown(start, own_rows, progress)
     return worth, worth.skeleton.recounted(data, true_loss.outcomes, rows, roots).summaries

@@ -10,12 +10,14 @@ from typing import Final, NamedTuple
 import numpy as np
 from attrs import evolve
 
+from foldtree._core.tolerance import TOLERANCE
 from foldtree._data.encoding import Encoded
 from foldtree._grow.engine import Sums, grow
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import on_grid
 from foldtree._score.repeats import FEW_ROWS, SOME_ROWS
+from foldtree._targets.rates import deviances
 
 _ROUNDS: Final = 16
 _DEPTH: Final = 3
@@ -44,6 +46,10 @@ class Boosting(NamedTuple):
     """Gives what each outcome loses by its score."""
     stabilised: Callable[[Floats], Floats] = lambda scores: scores
     """Restates scores so that a squared difference costs the same loss anywhere on the scale."""
+    sizes: Floats | float = 1.0
+    """What each row's number counts for, beyond its weight."""
+    largest_step: float = math.inf
+    """Newton's step overshoots where the loss grows exponentially."""
 
 
 def for_shares(flags: Floats) -> Boosting:
@@ -63,6 +69,18 @@ def for_shares(flags: Floats) -> Boosting:
         lambda scores: (shares(scores), shares(scores) * shares(-scores)),
         lambda own, scores: -np.log2(shares(np.where(own, scores, -scores))),
         lambda scores: np.arcsin(np.sqrt(shares(scores))),
+    )
+
+
+def for_rates(rates: Floats, due: Floats) -> Boosting:
+    """Boost the Poisson deviance of rates whose mean is 1, given the events that are due."""
+    return Boosting(
+        rates,
+        lambda means: np.log(means + TOLERANCE),
+        lambda scores: (np.exp(scores), np.exp(scores)),
+        lambda own, scores: deviances(own, np.exp(scores)),
+        sizes=due,
+        largest_step=1,
     )
 
 
@@ -89,6 +107,7 @@ def boosted_scores(
         weights, sums, _ = trees.summaries.values.reshape(len(trees), -1).T
         # A leaf's step is taken as if it also held a few rows with no slope.
         steps = _RATE * sums / (weights + FEW_ROWS * votes.take(rows).mean() / unit)
+        steps = steps.clip(max=boosting.largest_step)
         scores = scores + steps.take(trees.assign(data, everyone, roots))
     return scores.reshape(count, size)
 

@@ -1,27 +1,29 @@
 """New rows set beside the rows that a tree was trained on."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Final, Generic, TypeVar, final
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import Any, Generic, NamedTuple, TypeVar, final
 
 import numpy as np
 from attrs import frozen
 
-from foldtree._core.answer import Answer
 from foldtree._core.counts import Counts
 from foldtree._core.display import counted, show_share, show_value, show_weight
-from foldtree._core.label_answer import LabelAnswer
+from foldtree._core.errors import DataError
+from foldtree._core.intervals import Z_95
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.scan import Place, scan, splits_by_feature
 from foldtree._core.summary import Summary
 from foldtree._core.tables import Rows, aligned, html_paragraph, html_table
 from foldtree._core.tree import Node, RegressionTree, Tree, checked, checked_regression
-from foldtree._data.columns import Columns
+from foldtree._data.columns import dataset_of
 from foldtree._data.frames import Frame
+from foldtree._data.scans import Scan, over_batches
 from foldtree._inspect.rules import RegressionRule, Rule, all_of, regression_rules, rules
 from foldtree._kernel.dtypes import Flags
-from foldtree._predict.assignment import Assignment, assign, samples_or_records
+from foldtree._predict.assignment import Assignment, Batch, assign, samples_or_records
 from foldtree._predict.records import Query
 from foldtree._predict.steps import numbered_column
 from foldtree._score.drift import (
@@ -32,21 +34,14 @@ from foldtree._score.drift import (
     share_alerts,
     stop_alerts,
 )
-from foldtree._targets.observed import (
-    counts_by_node,
-    observed_labels,
-    observed_numbers,
-    weights_by,
-    weights_or_ones,
-)
-from foldtree._targets.totals import reaching
+from foldtree._targets.observed import Observed
+from foldtree._targets.outcomes import Tallied, columns_for, observed
+from foldtree._targets.totals import Totals, added, exact_sums, reaching
 
 X = TypeVar("X")
 L = TypeVar("L")
+M = TypeVar("M")
 L_co = TypeVar("L_co", covariant=True)
-
-_STUDENT: Final = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534, 1.406087)
-"""Fisher's series for Student's t at 97.5%. The last term is fitted to one degree of freedom."""
 
 
 @public
@@ -102,12 +97,10 @@ class RegressionLeafAudit:
     @property
     def interval(self) -> tuple[float, float] | None:
         """The 95% interval of their mean, if it has two rows or more."""
-        return None if self.summary is None else interval_of(self.summary, None)
+        return None if self.summary is None else self.summary.reach(Z_95)
 
     def _outcomes(self, rare: object) -> list[tuple[str, str]]:
-        if self.summary is None:
-            return []
-        return [("mean now", self.summary.wording().answer if self.summary.weight else "-")]
+        return [] if self.summary is None else list(self.summary.beside(self.rule.answer).items())
 
 
 def _as_text(audit: "Audit[object] | RegressionAudit") -> str:
@@ -163,10 +156,10 @@ def audit(
     >>> print(*report.alerts)  # doctest: +ELLIPSIS
     In 100% of rows outlook has a value that no branch takes, such as 'foggy', so they get a ...
     """
-    assignment, table, rows, alerts = _traffic(checked(tree), records)
+    rows, alerts, answers = _traffic(checked(tree), records)
     now: Sequence[Counts[L] | None] = [None] * len(rows)
-    if table is not None:
-        now = counts = counts_by_node(assignment, observed_labels(tree, table), passing=True)
+    if answers is not None:
+        now = counts = [one.counts for one in answers]
         alerts += rate_alerts(scan(tree), counts)
     pairs = zip(rules(tree), _leaves(tree), strict=True)
     found = (LeafAudit(rule, *_shares(tree, one, rows), now[one.number]) for rule, one in pairs)
@@ -178,12 +171,9 @@ def regression_audit(
     tree: RegressionTree[X], records: Iterable[X | Query | Sample[X | Query, object]] | Frame
 ) -> RegressionAudit:
     """Compare new samples, records or rows of a frame with those that a tree was trained on."""
-    assignment, table, rows, alerts = _traffic(checked_regression(tree), records)
-    now: Sequence[Summary | None] = [None] * len(rows)
-    if table is not None:
-        actual = observed_numbers(tree, table)
-        now = sums = actual.summaries(reaching(tree, actual.totals(assignment)))
-        alerts += mean_alerts(scan(tree), sums)
+    rows, alerts, answers = _traffic(checked_regression(tree), records)
+    alerts += [] if answers is None else mean_alerts(scan(tree), answers)
+    now: Sequence[Summary | None] = answers or [None] * len(rows)
     found = (
         RegressionLeafAudit(rule, *_shares(tree, one, rows), now[one.number])
         for rule, one in zip(regression_rules(tree), _leaves(tree), strict=True)
@@ -191,48 +181,89 @@ def regression_audit(
     return RegressionAudit(tuple(found), tuple(alerts), rows[0])
 
 
-def _traffic(tree: Node, data: object) -> tuple[Assignment, Columns | None, list[float], list[str]]:
-    """Walk the rows, and give also their labels' table, the weight at each node, and alerts."""
-    made, tested = scan(tree), splits_by_feature(tree)
-    batch, table = samples_or_records(data, tested, needs_labels=True)
-    assignment = assign(tree, batch, warns=False)  # An alert says it instead.
-    weights = None if table is None or table.weights is None else weights_or_ones(table)
-    ends = assignment.ends
+class _Walked(NamedTuple):
+    """Some rows, and where they end."""
 
-    def ending(kept: slice | Flags) -> list[float]:
-        if weights is None:
-            return list(map(float, np.bincount(ends[kept], None, len(made))))
-        return list(map(float, weights_by(ends[kept], weights[kept], len(made))))
+    batch: Batch
+    assignment: Assignment
+    actual: Observed[Any] | None
+
+    def weights(self, flags: Flags | slice = slice(None)) -> Totals:
+        """Weigh the flagged rows that end at each node, under the key `None`."""
+        ends, size = self.assignment.ends[flags], len(scan(self.assignment.tree))
+        factors = [] if self.actual is None else [self.actual.weights[flags]]
+        return [{None: weight} for weight in exact_sums(ends, size, *factors)]
+
+
+class _Traffic(NamedTuple):
+    """What some rows show. That of several batches adds up."""
+
+    ending: Totals
+    """The weight that ends at each node, by the value that no branch took there, or `None`."""
+    outcomes: Tallied | None
+
+    @staticmethod
+    def of(walked: _Walked) -> "_Traffic":
+        """Add up one batch."""
+        assignment, actual, ending = walked.assignment, walked.actual, walked.weights()
+        for row, value in assignment.unseen.items():
+            own = ending[assignment.ends.item(row)]
+            weight = (
+                1 if actual is None or actual.weights[row] == 1 else Fraction(actual.weights[row])
+            )
+            own[value], own[None] = own.get(value, 0) + weight, own[None] - weight
+        return _Traffic(ending, None if actual is None else Tallied.of(actual, assignment))
+
+    @staticmethod
+    def merged(parts: Sequence["_Traffic"]) -> "_Traffic":
+        """Add up several."""
+        outcomes = [one.outcomes for one in parts if one.outcomes]
+        return _Traffic(
+            added(one.ending for one in parts), Tallied.merged(outcomes) if outcomes else None
+        )
+
+
+def _traffic(tree: Node, data: Any) -> tuple[list[float], list[str], Sequence[Any] | None]:
+    """Give the weight that reaches each node, the alerts on that, and what the labels say there."""
+    made, tested = scan(tree), splits_by_feature(tree)
+
+    def walked(rows: object, warns: bool) -> _Walked:
+        batch, table = samples_or_records(rows, tested, needs_labels=True)
+        actual = None if table is None else observed(tree, table, warns=warns)
+        return _Walked(batch, assign(tree, batch, warns=False), actual)  # An alert says it instead.
+
+    whole = None if isinstance(data, Scan) else walked(data, True)
+
+    def over_all(find: Callable[[_Walked], M], merge: Callable[[Sequence[M]], M]) -> M:
+        if whole is not None:
+            return find(whole)
+        features = columns_for(tree)
+        return over_batches(
+            data, features, lambda at, warns: find(walked(dataset_of(at), warns)), merge
+        )
+
+    def weights(ending: Totals) -> list[float]:
+        sums = reaching(tree, [{None: sum(one.values())} for one in ending])
+        return [float(one[None]) for one in sums]
 
     def lacking(feature: str) -> list[float]:
-        column = numbered_column(batch.column(feature, np.arange(len(ends)).data), tested[feature])
-        return _reaching(made, ending(np.isnan(column.numbers)))
+        def find(some: _Walked) -> Totals:
+            column = some.batch.column(feature, np.arange(len(some.assignment.ends)).data)
+            return some.weights(np.isnan(numbered_column(column, tested[feature]).numbers))
 
-    rows = _reaching(made, missing := ending(slice(None)))
-    stops: list[tuple[Place, object, float]] = []
-    at = list(assignment.unseen)
-    own = [1.0] * len(at) if weights is None else weights.take(at).tolist()
-    for end, value, weight in zip(
-        ends.take(at).tolist(), assignment.unseen.values(), own, strict=True
-    ):
-        stops.append((made[end], value, weight))
-        missing[end] -= weight
-    stops += [(one, None, missing[one.number]) for one in made if one.below]
+        return weights(over_all(find, added))
+
+    ending, outcomes = over_all(_Traffic.of, _Traffic.merged)
+    if not (rows := weights(ending))[0]:
+        raise DataError("No sample has any exposure. Check that column.")
+    splits = (one for one in made if one.below)
+    stops = [(one, value, float(n)) for one in splits for value, n in ending[one.number].items()]
     alerts = [
         *stop_alerts(tested.values(), stops, rows),
         *missing_alerts(tested.values(), rows, lacking),
         *share_alerts(made, rows),
     ]
-    return assignment, table, rows, alerts
-
-
-def _reaching(made: Sequence[Place], ending: Sequence[float]) -> list[float]:
-    """Add the weight that ends at each node to all the nodes above it."""
-    rows = list(ending)
-    for one in reversed(made):
-        if one.parent:
-            rows[one.parent.number] += rows[one.number]
-    return rows
+    return rows, alerts, outcomes and outcomes.answers(tree)
 
 
 def _leaves(tree: Node) -> list[Place]:
@@ -276,14 +307,3 @@ def _verdict(audit: Audit[object] | RegressionAudit) -> str:
         if audit.alerts
         else f"No alerts on {rows}."
     )
-
-
-def interval_of(answer: Answer[object], label: object) -> tuple[float, float] | None:
-    """Give the 95% interval of a label's share or of a mean, in rows that chose no question."""
-    if isinstance(answer, LabelAnswer):
-        return answer.counts.interval(label)
-    if not isinstance(answer, Summary) or (freedom := answer.weight - 1) < 1:
-        return None
-    student = sum(term / freedom**power for power, term in enumerate(_STUDENT))
-    reach = answer.spread / math.sqrt(freedom) * student
-    return answer.mean - reach, answer.mean + reach

@@ -9,7 +9,7 @@ from statistics import fmean, pstdev
 from typing import Generic, NamedTuple, TypeVar, final
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, frozen
 
 from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, Option, describe
@@ -33,15 +33,14 @@ from foldtree._data.labels import weighed
 from foldtree._grow.engine import number_outcomes, weights_of
 from foldtree._grow.options import Options, TrainingPart
 from foldtree._kernel.dtypes import Codes, Flags, Floats
+from foldtree._score.evaluate import evaluated
 from foldtree._score.evaluation import (
     Evaluation,
     RegressionEvaluation,
     pooled,
     regression_pooled,
     regression_report,
-    regression_scored,
     report,
-    scored,
 )
 from foldtree._score.folds import FoldSplitter, ranked_option
 
@@ -126,8 +125,13 @@ class RegressionCrossValidation:
 
     @property
     def spread(self) -> float:
-        """The standard deviation of the folds' R²."""
-        return float(np.std([fold.r2 for fold in self.folds]))
+        """The standard deviation of the folds' `d2`, which without an exposure is R²."""
+        return float(np.std([fold.d2 for fold in self.folds]))
+
+    @property
+    def d2(self) -> float:
+        """That of `pooled`."""
+        return self.pooled.d2
 
     @property
     def rmse(self) -> float:
@@ -157,7 +161,7 @@ class RegressionCrossValidation:
 
     def _report(self, html: bool) -> str:
         remark = f"± {self.spread:.3f} over {len(self.folds)} folds"
-        return regression_report(self.pooled, self.r2, remark, _sizes(self.leaves), html=html)
+        return regression_report(self.pooled, remark, _sizes(self.leaves), html=html)
 
 
 def _sizes(leaves: tuple[int, ...]) -> tuple[str, str, str]:
@@ -190,7 +194,7 @@ def cross_validate(
     (0.643, (1, 1))
     """
     trials = list(_trials(samples, learner, folds, seed, group, time, LabelAnswer.task, _labels))
-    scores = tuple(scored(tree, rest, warns=False) for tree, rest in trials)
+    scores = tuple(evaluated(tree, dataset_of(rest), warns=False) for tree, rest in trials)
     return CrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
 
@@ -206,7 +210,7 @@ def regression_cross_validate(
 ) -> RegressionCrossValidation:
     """Do as `foldtree.cross_validate` does. Every fold gets its share of low and high values."""
     trials = list(_trials(samples, learner, folds, seed, group, time, Summary.task, _numbers))
-    scores = tuple(regression_scored(tree, rest, warns=False) for tree, rest in trials)
+    scores = tuple(evaluated(tree, dataset_of(rest), warns=False) for tree, rest in trials)
     return RegressionCrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
 
@@ -270,16 +274,8 @@ def _rows(table: Columns, flags: Flags) -> Columns:
 def _fold(
     table: Columns, is_given: Flags, group: str | None, lacking: Sequence[object]
 ) -> TrainingPart:
-    given = _rows(table, is_given)
-    return TrainingPart(
-        given.columns,
-        given.labels,
-        given.weights,
-        given.records,
-        given.origin,
-        group,
-        tuple(lacking),
-    )
+    given = asdict(_rows(table, is_given), recurse=False)
+    return TrainingPart(**given, group=group, lacking=tuple(lacking))
 
 
 def _check(tree: Node, group: str | None, task: str) -> None:

@@ -15,17 +15,16 @@ from foldtree._core.conditions import Condition, OneOf, takes_missing
 from foldtree._core.counts import Counts
 from foldtree._core.display import show_name, show_share, show_value
 from foldtree._core.errors import describe
+from foldtree._core.intervals import SELECTION
 from foldtree._core.regions import merged, named_by
 from foldtree._core.scan import Place
-from foldtree._core.summary import Summary, show_mean
+from foldtree._core.summary import Summary
 from foldtree._core.tree import AnyTree
 from foldtree._core.values import bare
 
 _CHANCE: Final = 0.03
 """The bound for each kind of alert, shared among its tests. Chance stays well under it."""
 
-_SELECTION: Final = 2.5
-"""The evidence to discount for each question above a node, which was picked to set it apart."""
 
 _MOST_PLACES: Final = 5
 
@@ -281,7 +280,7 @@ def mean_alerts(made: Sequence[Place], now: Sequence[Summary]) -> list[str]:
             above = old[one.parent.number].spread if one.parent and rows < 30 else 0.0
             spread = max(new.spread, then.spread, above, gap * 1e-9) / 2
             if (evidence := rows * (gap / spread) ** 2 / 2) > bar:
-                words = f"the mean is {show_mean(new)}, against {show_mean(then)} in training"
+                words = f"the {new.measure} is {new.shown}, against {then.shown} in training"
                 found[one] = evidence, words
     return _placed(found)
 
@@ -290,7 +289,7 @@ def _bars(made: Sequence[Place]) -> list[float]:
     """Give the evidence that each node's own rate or mean needs. Only the root's is unbiased."""
     bars = [_bar(len(made) - 1)] * len(made)
     for one in made:
-        below = bars[one.number] + _SELECTION + _grouping(one)
+        below = bars[one.number] + SELECTION + _grouping(one)
         for child in one.below:
             bars[child.number] = below
     return [_bar(1), *bars[1:]]

@@ -1,41 +1,28 @@
-"""Scoring a tree on samples whose labels are known."""
+"""The scores of a tree, how those of several sets of samples add up, and how they print."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add, itemgetter
 from statistics import fmean
-from typing import Any, Final, Generic, TypeVar, cast, final, overload
+from typing import Final, Generic, TypeVar, final
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
+from toolz import groupby
 
 from foldtree._core.counts import Counts
 from foldtree._core.display import counted, show_name, show_number, show_value, show_weight
 from foldtree._core.public import public
-from foldtree._core.samples import Sample
-from foldtree._core.scan import scan
-from foldtree._core.summary import Summary, show_mean
+from foldtree._core.summary import Summary
 from foldtree._core.tables import Rows, aligned, html_table
-from foldtree._core.tree import AnyTree, RegressionTree, Tree, checked, checked_regression
-from foldtree._core.values import Value, in_order
-from foldtree._data.columns import Columns, columns_of, dataset_of
-from foldtree._data.labels import weighed
-from foldtree._kernel.dtypes import Floats
-from foldtree._predict.assignment import Assignment, assign
-from foldtree._predict.records import Query
+from foldtree._core.values import in_order
 from foldtree._score.gains import Band, Gain, auc_of, gains_of, ks_of, ranked
-from foldtree._score.groups import rows_by
 from foldtree._targets.observed import (
-    ObservedLabels,
-    ObservedNumbers,
-    counts_by_node,
-    observed_labels,
-    observed_numbers,
-    summaries_by,
-    weights_by,
+    Fit,
 )
 
 L_co = TypeVar("L_co", covariant=True)
-X = TypeVar("X")
 L = TypeVar("L")
 
 
@@ -218,6 +205,8 @@ class RegressionEvaluation:
         default=(), eq=False, repr=False, kw_only=True, alias="_bands"
     )
     """The fields of a `Band` for each node where samples ended."""
+    _fit: Fit | None = field(default=None, repr=False, kw_only=True, alias="_fit")
+    """The scores by the tree's own loss, unless that is the squared error."""
 
     @property
     def total(self) -> float:
@@ -231,8 +220,18 @@ class RegressionEvaluation:
 
     @property
     def baseline(self) -> float:
-        """The `rmse` of always guessing the mean of these samples."""
-        return self.actual.spread
+        """The `rmse` of always guessing the mean, or the overall rate, of these samples."""
+        return self._fit.baseline if self._fit else self.actual.spread
+
+    @property
+    def expected(self) -> float:
+        """The sum of the predictions, each times its exposure, to set beside `actual.events`."""
+        return math.fsum(guess * exposure for guess, exposure, _ in self._bands)
+
+    @property
+    def d2(self) -> float:
+        """The share of the baseline's deviance that is saved: Poisson's for rates, or else `r2`."""
+        return self._fit.d2 if self._fit else self.r2
 
     @property
     def r2(self) -> float:
@@ -242,134 +241,10 @@ class RegressionEvaluation:
         return 1 - (ratio := self.rmse / self.baseline) * ratio
 
     def __str__(self) -> str:
-        return regression_report(self, self.r2, counted(self.total, "row"))
+        return regression_report(self, counted(self.total, "row"))
 
     def _repr_html_(self) -> str:
-        return regression_report(self, self.r2, counted(self.total, "row"), html=True)
-
-
-@overload
-def evaluate(
-    tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]], *, by: None = None
-) -> Evaluation[L]: ...
-@overload
-def evaluate(
-    tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]], *, by: str | int
-) -> Mapping[Value | None, Evaluation[L]]: ...
-@public
-def evaluate(
-    tree: Tree[X, L], samples: Iterable[Sample[X | Query, L]], *, by: str | int | None = None
-) -> Evaluation[L] | Mapping[Value | None, Evaluation[L]]:
-    """Compare each sample's `best_guess` with its label, counting the sample by its weight.
-
-    `by` names a feature, and gives an evaluation for each of its values.
-
-    >>> evaluation = ft.evaluate(ft.build(ft.golf(), max_depth=1), ft.golf())
-    >>> round(evaluation.accuracy, 3), evaluation.recall[False], evaluation.confusion
-    (0.714, 0.6, ((3.0, 2.0), (2.0, 7.0)))
-    """
-    tree, table = checked(tree), weighed(columns_of(samples))
-    if by is None:
-        return scored(tree, table, warns=True)
-    groups, actual = rows_by(table, by), observed_labels(tree, table)
-    walk = assign(tree, dataset_of(table))
-    return {
-        one: _scores(
-            walk.at(rows), evolve(actual, codes=actual.codes[rows], weights=actual.weights[rows])
-        )
-        for one, rows in groups.items()
-    }
-
-
-def scored(tree: AnyTree, parts: Columns, *, warns: bool) -> Evaluation[Any]:
-    """Evaluate on weighed samples. `warns` is for samples that look like the wrong ones."""
-    actual = observed_labels(tree, parts, warns=warns)
-    return _scores(assign(tree, dataset_of(parts), warns=warns), actual)
-
-
-def _scores(assignment: Assignment, actual: ObservedLabels) -> Evaluation[Any]:
-    size, labels = len(actual.labels), [node.answer.guess for node in assignment.nodes]
-    guesses = assignment.per_row(actual.positions(labels), np.intp)
-    confusion = weights_by(actual.codes * size + guesses, actual.weights, size * size)
-    rows = tuple(map(tuple, confusion.reshape(size, size).tolist()))
-    trained: list[Counts[object]] = []
-    for place in scan(assignment.tree):
-        own = cast("AnyTree", place.node).counts  # As `actual` has labels.
-        trained.append(own if own or not place.parent else trained[place.parent.number])
-    pairs = zip(trained, counts_by_node(assignment, actual), strict=True)
-    by_node = tuple(pair for pair in pairs if pair[1])
-    return Evaluation(
-        actual.labels, rows, *_fallbacks(assignment, actual.weights), _by_node=by_node
-    )
-
-
-@overload
-def regression_evaluate(
-    tree: RegressionTree[X], samples: Iterable[Sample[X | Query, object]], *, by: None = None
-) -> RegressionEvaluation: ...
-@overload
-def regression_evaluate(
-    tree: RegressionTree[X], samples: Iterable[Sample[X | Query, object]], *, by: str | int
-) -> Mapping[Value | None, RegressionEvaluation]: ...
-@public
-def regression_evaluate(
-    tree: RegressionTree[X],
-    samples: Iterable[Sample[X | Query, object]],
-    *,
-    by: str | int | None = None,
-) -> RegressionEvaluation | Mapping[Value | None, RegressionEvaluation]:
-    """Compare each sample's `best_guess` with its target, counting the sample by its weight.
-
-    `by` names a feature, and gives an evaluation for each of its values.
-    """
-    tree, table = checked_regression(tree), weighed(columns_of(samples))
-    if by is None:
-        return regression_scored(tree, table, warns=True)
-    groups, actual = rows_by(table, by), observed_numbers(tree, table)
-    walk = assign(tree, dataset_of(table))
-    return {one: _errors(walk.at(rows), actual.take(rows)) for one, rows in groups.items()}
-
-
-def regression_scored(
-    tree: RegressionTree[Any], parts: Columns, *, warns: bool
-) -> RegressionEvaluation:
-    """Evaluate on weighed samples. `warns` is for samples that look like the wrong ones."""
-    actual = observed_numbers(tree, parts)
-    return _errors(assign(tree, dataset_of(parts), warns=warns), actual)
-
-
-def _errors(assignment: Assignment, actual: ObservedNumbers) -> RegressionEvaluation:
-    values, weights = actual.values, actual.weights
-    predicted = np.array([node.answer.guess for node in assignment.nodes], np.float64)
-
-    def summary(numbers: Floats) -> Summary:
-        is_even = (weights == weights[0]).all()  # Sorted, sums round alike in any order of rows.
-        order = numbers.argsort() if is_even else np.lexsort((weights, numbers))
-        keys = np.zeros(len(numbers), np.intp)
-        return summaries_by(keys, numbers.take(order), weights.take(order), 1)[0]
-
-    halves = summary(np.abs(values / 2 - predicted.take(assignment.ends) / 2))  # Or overflow.
-    rmse, mae = 2 * math.hypot(halves.mean, halves.spread), 2 * halves.mean
-    ending = summaries_by(assignment.ends, values, weights, len(predicted))
-    pairs = zip(predicted.tolist(), ending, strict=True)
-    bands = tuple((guess, one.weight, one.weight * one.mean) for guess, one in pairs if one.weight)
-    fallbacks = _fallbacks(assignment, weights)
-    return RegressionEvaluation(summary(values), rmse, mae, *fallbacks, _bands=bands)
-
-
-def _fallbacks(assignment: Assignment, weights: Floats) -> tuple[Counts[str], Counts[str]]:
-    """Weigh, by feature, the rows that stopped at an unseen value and those at a missing one."""
-    asked = [one.feature for one in scan(assignment.tree)]
-    features = sorted({feature for feature in asked if feature is not None})
-    place: dict[str | None, int] = {feature: at for at, feature in enumerate(features)}
-    size = len(features)
-    keys = assignment.per_row((place.get(feature, -1) for feature in asked), np.intp)
-    keys[list(assignment.unseen)] += size
-    sums = weights_by(keys[keys >= 0], weights[keys >= 0], 2 * size).tolist()
-    return (
-        Counts(zip(features, sums[size:], strict=True)),
-        Counts(zip(features, sums[:size], strict=True)),
-    )
+        return regression_report(self, counted(self.total, "row"), html=True)
 
 
 def pooled(evaluations: Sequence[Evaluation[L]]) -> Evaluation[L]:
@@ -380,7 +255,8 @@ def pooled(evaluations: Sequence[Evaluation[L]]) -> Evaluation[L]:
     for one in evaluations:
         places = [position[label] for label in one.labels]
         confusion[np.ix_(places, places)] += one.confusion
-    by_node = tuple(pair for one in evaluations for pair in one._by_node)
+    alike = groupby(itemgetter(0), (pair for one in evaluations for pair in one._by_node))
+    by_node = tuple((key, reduce(add, map(itemgetter(1), own))) for key, own in alike.items())
     rows = tuple(map(tuple, confusion.tolist()))
     return Evaluation(tuple(labels), rows, *_pooled_fallbacks(evaluations), _by_node=by_node)
 
@@ -391,8 +267,11 @@ def regression_pooled(evaluations: Sequence[RegressionEvaluation]) -> Regression
     shares = [(one.total / actual.weight, one) for one in evaluations]
     rmse = math.hypot(*(math.sqrt(share) * one.rmse for share, one in shares))
     mae = math.fsum(share * one.mae for share, one in shares)
-    bands = tuple(band for one in evaluations for band in one._bands)
-    return RegressionEvaluation(actual, rmse, mae, *_pooled_fallbacks(evaluations), _bands=bands)
+    joined = ranked(Band(*band) for one in evaluations for band in one._bands)
+    bands = tuple((one.predicted, one.rows, one.outcome) for one in joined)
+    fits = [one._fit for one in evaluations if one._fit]
+    fit, fallbacks = reduce(add, fits) if fits else None, _pooled_fallbacks(evaluations)
+    return RegressionEvaluation(actual, rmse, mae, *fallbacks, _bands=bands, _fit=fit)
 
 
 def _pooled_fallbacks(
@@ -432,14 +311,17 @@ def report(
 
 
 def regression_report(
-    scores: RegressionEvaluation, r2: float, remark: str, *more: Sequence[str], html: bool = False
+    scores: RegressionEvaluation, remark: str, *more: Sequence[str], html: bool = False
 ) -> str:
     """Write the scores, and then `more` rows like theirs."""
+    saved = f"{scores.d2:.3f}" if scores.d2 > -1000 else show_number(scores.d2)
+    if scores._fit:
+        return _summary([("D²", saved, remark), *scores._fit.lines(), *more], scores, html)
     summary = [
-        ("R²", f"{r2:.3f}" if r2 > -1000 else show_number(r2), remark),
+        ("R²", saved, remark),
         ("RMSE", show_number(scores.rmse), ""),
         ("MAE", show_number(scores.mae), ""),
-        ("baseline RMSE", show_number(scores.baseline), f"always {show_mean(scores.actual)}"),
+        ("baseline RMSE", show_number(scores.baseline), f"always {scores.actual.shown}"),
     ]
     return _summary([*summary, *more], scores, html)
 

@@ -29,6 +29,9 @@ TASKS: Final = {
 SECOND_KINDS: Final = frozenset({"time", "timedelta", "uuid"})
 """The kinds of value that version 1 lacks."""
 
+SECOND_FIELDS: Final = frozenset({"mean", "spread", "weight"})
+"""All that version 2 holds of a number."""
+
 MAX_BYTES: Final = 200_000_000
 TOO_LARGE: Final = f"is over the limit of {MAX_BYTES // 10**6} MB for a model file"
 
@@ -118,6 +121,10 @@ class MeanEntry(Entry):
     mean: float
     spread: Amount
     weight: Amount
+    events: Amount | None = None
+    exposure: Amount | None = None
+    per: str | Literal[1] | None = None
+    """The last three make it a rate."""
 
 
 class Document(Struct, forbid_unknown_fields=True, tag_field="task", kw_only=True):
@@ -274,9 +281,11 @@ def mean_discord(split: RegressionSplit[Never]) -> str | None:
     own, parts = split.summary, [branch.tree.summary for branch in split.branches]
     if abs(sum([one.weight for one in parts]) - own.weight) > own.weight * ROUNDING:
         return f"the weights of its branches don't add up to its own, {own.weight!r}"
-    mean = sum([one.weight / own.weight * one.mean for one in parts]) if own.weight else own.mean
-    if abs(mean - own.mean) > abs(own.mean) * ROUNDING + own.spread * ROUNDING:
-        return f"the means of its branches don't average to its own, {own.mean!r}"
+    if abs(sum([one.exposure for one in parts]) - (whole := own.exposure)) > whole * ROUNDING:
+        return f"the exposures of its branches don't add up to its own, {whole!r}"
+    mean = sum([one.exposure / whole * one.actual for one in parts]) if whole else own.actual
+    if abs(mean - own.actual) > abs(own.actual) * ROUNDING + own.spread * ROUNDING:
+        return f"the {own.measure}s of its branches don't average to its own, {own.actual!r}"
     return None
 
 

@@ -20,6 +20,7 @@ from foldtree._core.conditions import (
 from foldtree._core.counts import Counts, ordered_counts
 from foldtree._core.errors import ModelError, describe, warn
 from foldtree._core.public import public
+from foldtree._core.rate import Rate
 from foldtree._core.regions import flaw_in, meet
 from foldtree._core.samples import Row
 from foldtree._core.settings import Settings
@@ -276,7 +277,21 @@ def _touch(low: Between, high: Between) -> bool:
 @final
 class _MeanReader(_Reader[MeanEntry, RegressionTree[Never]]):
     def _leaf(self, entry: MeanEntry) -> RegressionLeaf:
-        return RegressionLeaf(Summary(entry.weight, entry.mean, entry.spread))
+        figures, events, exposure, per = (
+            (entry.weight, entry.mean, entry.spread),
+            entry.events,
+            entry.exposure,
+            entry.per,
+        )
+        if events is exposure is per is None:
+            return RegressionLeaf(Summary(*figures))
+        if self._document.version != 3:
+            raise Fault(f"a rate {_THIRD}")
+        if events is None or exposure is None or per is None:
+            raise Fault('a rate needs all of "events", "exposure" and "per"')
+        if bool(entry.weight) != bool(exposure) or (events and not exposure) or entry.mean < 0:
+            raise Fault("a rate has an exposure just if it has rows, and is never negative")
+        return RegressionLeaf(Rate(*figures, events=events, exposure=exposure, per=per))
 
     def _discord(self, entry: MeanEntry, split: RegressionSplit[Never]) -> str | None:
         return format.mean_discord(split)

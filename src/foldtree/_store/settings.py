@@ -24,6 +24,7 @@ _TYPES: Final[Mapping[str, Any]] = {
     **dict.fromkeys(("max_leaves", "max_depth", "seed"), int),
     **dict.fromkeys(("min_leaf", "min_gain"), float),
     **dict.fromkeys(("categorical", "ignore"), list[str]),
+    "exposure": str | Literal[1],
     "reading": dict[str, str | bool | tuple[str | int, ...]],
     "ordered": dict[str, Labels],
     "monotone": dict[str, str],
@@ -78,7 +79,7 @@ def settings_from(
     found: dict[str, Any] = {}
     for name, stored in data.items():
         try:
-            if name not in _TYPES or (label is None and name in _OF_LABELS):
+            if name not in _TYPES or name in (_OF_LABELS if label is None else ["exposure"]):
                 known = (one.name for one in fields(Settings) if one.name != name)
                 raise Fault(f"this kind of tree has no such setting ({suggest(name, known)[:-1]})")
             value = msgspec.convert(stored, _TYPES[name])

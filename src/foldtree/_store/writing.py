@@ -79,7 +79,9 @@ class _Writer:
 
     def lines(self, tree: Node) -> Iterator[str]:
         """Yield a line for each node, parents first."""
-        write: Any = self._label if tree.answer.labels else _figures  # All nodes are of one kind.
+        write: Any = (
+            self._label if tree.answer.labels else self._number
+        )  # All nodes are of one kind.
         stack, number = [(tree, "{", 0)], 0
         try:
             while stack:
@@ -156,6 +158,15 @@ class _Writer:
             text += ', "overridden": true'
         return text + (', "manual": true}' if problem else "}")
 
+    def _number(self, node: RegressionTree[Never]) -> str:
+        fields = node.summary.stored()
+        self._version = max(self._version, 2 if fields.keys() <= format.SECOND_FIELDS else 3)
+        text = ", ".join([f'"{name}": {_field(one)}' for name, one in fields.items()])
+        if isinstance(node, BaseSplit):
+            text += f', "branches": {len(node.branches)}'
+            text += ', "manual": true' if format.mean_discord(node) else ""
+        return text + "}"
+
     def _key(self, label: object) -> str:
         try:
             return self._keys[label]
@@ -194,13 +205,8 @@ class _Writer:
         return text + '"missing": true, ' if condition.missing else text
 
 
-def _figures(node: RegressionTree[Never]) -> str:
-    figures = node.answer.figures().items()
-    text = ", ".join([f'"{name}": {repr(one + 0.0).removesuffix(".0")}' for name, one in figures])
-    if isinstance(node, BaseSplit):
-        text += f', "branches": {len(node.branches)}'
-        text += ', "manual": true' if format.mean_discord(node) else ""
-    return text + "}"
+def _field(value: float | str) -> str:
+    return _as_json(value) if isinstance(value, str) else repr(value + 0.0).removesuffix(".0")
 
 
 def _range(condition: Between, domain: "_DomainWriter") -> str:

@@ -1,14 +1,13 @@
 """The true outcomes of some samples, and the answers that they add up to in a finished tree."""
 
 import math
-import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import partial, singledispatch
+from functools import partial
 from itertools import compress
-from typing import Any, Final, Protocol, Self, TypeVar, cast
+from typing import Any, Final, Protocol, Self, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -20,7 +19,8 @@ from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.labels import labels_of
 from foldtree._core.scan import scan
 from foldtree._core.summary import Summary
-from foldtree._core.tree import Node, RegressionTree
+from foldtree._core.tables import Rows
+from foldtree._core.tree import Node
 from foldtree._core.values import in_order, kind_of
 from foldtree._data.arrays import Coded, Numbers, coded, packed
 from foldtree._data.columns import Column, Columns, take
@@ -28,40 +28,32 @@ from foldtree._data.labels import MAX_LABELS, check_label_count, checked_labels
 from foldtree._kernel.dtypes import Array, Floats, Ints
 from foldtree._predict.assignment import Assignment
 from foldtree._predict.records import usable
-from foldtree._targets.totals import Sums, Totals, exact_sums, reaching
+from foldtree._targets.totals import Sums, Totals, exact_sums
 
 A = TypeVar("A", bound=Answer[object], covariant=True)
 
 _ROUNDING: Final = 1e-9
 """Sums of the same rows in another order differ by less than this share."""
 
-_LARGEST: Final = sys.float_info.max
-
 
 class Observed(Protocol[A]):
     """The outcomes of some rows, read for one kind of answer."""
 
+    @property
+    def weights(self) -> Floats:
+        """How many rows each stands for."""
+
+    def take(self, rows: Ints) -> Self:
+        """Keep these rows."""
+
     def totals(self, assignment: Assignment) -> Totals:
         """Sum up the rows that end at each node."""
 
+    def answers(self, totals: Totals) -> Sequence[A]:
+        """Say what each node's rows hold, whatever it answered. `totals` may be of more rows."""
+
     def recounted(self, tree: Node, totals: Totals) -> Sequence[A]:
-        """Give each node's answer, or its own if nothing changed. `totals` may be of more rows."""
-
-
-@singledispatch
-def observed(answer: Answer[object], tree: Any, table: Columns) -> Observed[Any]:
-    """Read weighed samples for a tree whose root has this answer. Each kind registers its way."""
-    raise DataError(f"A tree that holds {describe(answer)} can't be counted on samples.")
-
-
-@observed.register
-def _(answer: LabelAnswer, tree: Any, table: Columns) -> Observed[Any]:  # type: ignore[type-arg]  # Dispatch needs a bare class.
-    return observed_labels(tree, table)
-
-
-@observed.register
-def _(answer: Summary, tree: Any, table: Columns) -> Observed[Any]:
-    return ObservedNumbers(observed_values(table), weights_or_ones(table))
+        """Give each node's answer from the rows that reach it, or its own if nothing changed."""
 
 
 @frozen(eq=False)
@@ -77,6 +69,13 @@ class ObservedLabels:
     def positions(self, labels: Sequence[object]) -> list[int]:
         """Give the position of each of these labels of the tree."""
         return list(map({label: at for at, label in enumerate(self.labels)}.__getitem__, labels))
+
+    def take(self, rows: Ints) -> Self:
+        return evolve(self, codes=self.codes.take(rows), weights=self.weights.take(rows))
+
+    def answers(self, totals: Totals) -> Sequence[LabelAnswer[object]]:
+        found = self.counts(totals)
+        return [LabelAnswer(winner(one) if one else None, one, one) for one in found]
 
     def totals(self, assignment: Assignment) -> Totals:
         found: list[Sums] = [{} for _ in scan(assignment.tree)]
@@ -104,7 +103,7 @@ class ObservedLabels:
 
     def recounted(self, tree: Node, totals: Totals) -> Sequence[LabelAnswer[object]]:
         old: list[Any] = [one.node.answer for one in scan(tree)]  # They hold labels.
-        new = self.counts(reaching(tree, totals))
+        new = self.counts(totals)
         if all(map(_same_counts, (one.counts for one in old), new)):
             return old
         factors = {label: old[0].votes[label] / n for label, n in old[0].counts.items()}
@@ -122,6 +121,23 @@ class ObservedLabels:
         return list(map(answer, old, new))
 
 
+class Fit(Protocol):
+    """Sums that score a tree by another loss than the squared error."""
+
+    @property
+    def d2(self) -> float:
+        """The share of the baseline's loss that is saved."""
+
+    @property
+    def baseline(self) -> float:
+        """The baseline's root mean squared error."""
+
+    def __add__(self, other: Self) -> Self: ...
+
+    def lines(self) -> Rows:
+        """Give a title, a figure and a remark for each score."""
+
+
 @frozen(eq=False)
 class ObservedNumbers:
     """What a regression should have predicted for some samples."""
@@ -133,21 +149,39 @@ class ObservedNumbers:
         return evolve(self, values=self.values.take(rows), weights=self.weights.take(rows))
 
     def totals(self, assignment: Assignment) -> Totals:
-        sums = partial(exact_sums, assignment.ends, len(scan(assignment.tree)), self.weights)
+        return self._by(assignment.ends, len(scan(assignment.tree)))
+
+    def _by(self, keys: Ints, size: int) -> Totals:
+        sums = partial(exact_sums, keys, size, self.weights)
         columns = zip(sums(), sums(self.values), sums(self.values, self.values), strict=True)
         return [dict(zip(("weight", "sum", "squares"), own, strict=True)) for own in columns]
 
-    def summaries(self, totals: Totals) -> list[Summary]:
-        """Make a summary of each node's sums."""
+    def summary(self) -> Summary:
+        """Sum up all the rows."""
+        return _summary_of(self._by(np.zeros(len(self.values), np.intp), 1)[0])
+
+    def answers(self, totals: Totals) -> Sequence[Summary]:
         return list(map(_summary_of, totals))
 
     def recounted(self, tree: Node, totals: Totals) -> Sequence[Summary]:
         old: list[Any] = [one.node.answer for one in scan(tree)]  # They are summaries.
-        new = self.summaries(reaching(tree, totals))
+        new = self.trained(totals)
         if all(map(_same_summary, old, new)):
             return old
         pairs = zip(old, new, strict=True)
-        return [now if now.weight else Summary(0.0, was.mean, 0.0) for was, now in pairs]
+        return [now if now.weight else evolve(now, mean=was.mean) for was, now in pairs]
+
+    def trained(self, totals: Totals) -> Sequence[Summary]:
+        """Give the answers that a tree would have, if it had grown from the rows."""
+        return self.answers(totals)
+
+    def expected(self, guesses: Floats) -> Floats:
+        """Give each row's value, as its node's guess has it."""
+        return guesses
+
+    def fit(self, expected: Floats) -> Fit | None:
+        """Score the expected values by the kind's own loss, unless that is the squared error."""
+        return None
 
 
 def _summary_of(sums: Sums) -> Summary:
@@ -157,11 +191,6 @@ def _summary_of(sums: Sums) -> Summary:
     above, below = (sums["squares"] / weight - mean * mean).as_integer_ratio()
     # The root is taken among ints, since the variance may be beyond the floats.
     return Summary(float(weight), float(mean), math.isqrt(above * below << 128) / (below << 64))
-
-
-def observed_numbers(tree: RegressionTree[Any], table: Columns) -> ObservedNumbers:
-    """Read weighed samples for a regression tree, whatever its answers are."""
-    return cast("ObservedNumbers", observed(tree.answer, tree, table))  # Or a subclass.
 
 
 def observed_labels(tree: Node, table: Columns, *, warns: bool = True) -> ObservedLabels:
@@ -238,15 +267,7 @@ def weights_or_ones(table: Columns) -> Floats:
 
 def observed_values(table: Columns) -> Floats:
     """Give the labels of samples as the targets of a regression, refusing all but numbers."""
-    column = packed(table.labels, widen=True)
-    if isinstance(column, Coded):
-        values = np.array(list(map(_as_float, column.categories))).take(column.codes)
-    elif column.values.dtype.kind == "M":
-        values = np.full(len(column), np.nan)
-    else:
-        values = column.values.astype(np.float64, copy=False)
-        values = values if column.missing is None else np.where(column.missing, np.nan, values)
-    if not (is_finite := np.isfinite(values)).all():
+    if not (is_finite := np.isfinite(values := as_floats(table.labels))).all():
         (label,) = take(table.labels, [row := int(is_finite.argmin())])
         raise DataError(
             f"The label of sample {row} is {describe(label)}, and a regression needs a finite"
@@ -255,34 +276,19 @@ def observed_values(table: Columns) -> Floats:
     return values
 
 
+def as_floats(given: Column) -> Floats:
+    """Give a column's numbers, and NaN for anything else."""
+    if isinstance(column := packed(given, widen=True), Coded):
+        return np.array(list(map(_as_float, column.categories)), np.float64).take(column.codes)
+    if column.values.dtype.kind == "M":
+        return np.full(len(column), np.nan)
+    values = column.values.astype(np.float64, copy=False)
+    return values if column.missing is None else np.where(column.missing, np.nan, values)
+
+
 def _as_float(label: object) -> float:
     number = usable(label)
     return float(Decimal(number)) if isinstance(number, int | float | Decimal) else math.nan
-
-
-def counts_by_node(
-    assignment: Assignment, actual: ObservedLabels, *, passing: bool = False
-) -> list[Counts[Any]]:
-    """Count the rows that end at each node, or with `passing` all those that reach it."""
-    totals = actual.totals(assignment)
-    return actual.counts(reaching(assignment.tree, totals) if passing else totals)
-
-
-def summaries_by(keys: Ints, values: Floats, weights: Floats, size: int) -> list[Summary]:
-    """Sum up the values of each key below `size`. Their order may change the last digit."""
-    low, high = np.full(size, _LARGEST), np.full(size, -_LARGEST)
-    np.minimum.at(low, keys, values)
-    np.maximum.at(high, keys, values)
-    # Around their middle and scaled by a power of two, values neither cancel nor overflow.
-    middle = np.where(low == high, low, low / 2 + high / 2)
-    scale = np.ldexp(0.5, np.frexp(high / 2 - low / 2)[1]).clip(5e-324)
-    scaled = (values - middle.take(keys)) / scale.take(keys)
-    weight = np.bincount(keys, weights, size)
-    divisor = np.where(weight > 0, weight, 1)
-    mean = np.bincount(keys, weights * scaled, size) / divisor
-    variance = np.bincount(keys, weights * (scaled - mean.take(keys)) ** 2, size) / divisor
-    parts = weight, middle + mean * scale, np.sqrt(variance) * scale
-    return list(map(Summary, *(part.tolist() for part in parts)))
 
 
 def _same_counts(old: Counts[object], new: Counts[object]) -> bool:
@@ -293,6 +299,6 @@ def _same_counts(old: Counts[object], new: Counts[object]) -> bool:
 def _same_summary(old: Summary, new: Summary) -> bool:
     slack = old.spread * _ROUNDING + 4 * math.ulp(old.mean)
     gap = max(abs(old.mean - new.mean), abs(old.spread - new.spread))
-    return math.isclose(old.weight, new.weight, rel_tol=_ROUNDING) and (
-        gap <= slack or not new.weight
-    )
+    sizes = (old.weight, new.weight), (old.exposure, new.exposure)
+    is_as_large = all(math.isclose(*pair, rel_tol=_ROUNDING) for pair in sizes)
+    return is_as_large and (gap <= slack or not new.weight)

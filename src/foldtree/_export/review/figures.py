@@ -1,7 +1,7 @@
 """The figures of the review page, gathered from the library's own results."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Final, NamedTuple
@@ -12,10 +12,10 @@ from toolz import frequencies
 from foldtree._core.answer import Answer
 from foldtree._core.conditions import Condition
 from foldtree._core.counts import Counts
+from foldtree._core.intervals import standard_errors
 from foldtree._core.labels import labels_of
 from foldtree._core.scan import Place, regions, scan
 from foldtree._core.tree import Node
-from foldtree._score.audit import interval_of
 from foldtree._score.evaluation import Evaluation, RegressionEvaluation
 
 _OPEN_NODES: Final = 40
@@ -31,14 +31,20 @@ class Level(NamedTuple):
     amount: float
     rows: float
     interval: tuple[float, float] | None = None
+    support: str = ""
 
 
-def level_of(answer: Answer[Any], label: object) -> Level:
-    """Give the share of a label in an answer, or with no label its value."""
+def level_of(answer: Any, label: object, chosen: Iterable[Condition] = ()) -> Level:
+    """Give the share of a label in an answer, or with no label its value.
+
+    `chosen` has the conditions that the same rows chose, for which the interval must allow.
+    """
     if not answer.weight:
         return Level(math.nan, 0)
-    amount = answer.guess if label is None else answer.share(label)
-    return Level(amount, answer.weight, interval_of(answer, label))
+    z = standard_errors(0.95, chosen)
+    if label is None:
+        return Level(answer.guess, answer.weight, answer.reach(z), answer.wording().support)
+    return Level(answer.share(label), answer.weight, answer.counts._reach(label, z))
 
 
 def share_of(part: float, whole: float) -> Level:
@@ -80,7 +86,8 @@ class Outline:
             answer, label = place.node.answer, self.watched
             label = answer.guess if label is None and answer.labels else label
             new = None if self.now is None else level_of(self.now[place.number], label)
-            found.append(Line(place, tuple(region.values()), level_of(answer, label), new))
+            rule = tuple(region.values())
+            found.append(Line(place, rule, level_of(answer, label, rule), new))
         return found
 
     @cached_property
@@ -93,10 +100,17 @@ class Outline:
 
     @cached_property
     def is_training(self) -> bool:
-        """Whether every counted leaf has the same rows and level as in training."""
-        pairs = [(one.old, one.new) for one in self.ranking if one.old.rows]
-        return bool(pairs) and all(
-            new and all(map(math.isclose, old[:2], new[:2])) for old, new in pairs
+        """Whether every counted leaf has the same rows and outcomes as in training."""
+
+        def figures(answer: Answer[object]) -> list[float]:
+            return [answer.weight, getattr(answer, "actual", 0), *map(answer.share, labels)]
+
+        labels, now = labels_of(self.tree), self.now
+        counted = [one for one in self.ranking if one.old.rows]
+        return bool(counted and now) and all(
+            all(map(math.isclose, figures(one.answer), figures(now[one.place.number])))
+            for one in counted
+            if now
         )
 
     @cached_property
@@ -145,6 +159,6 @@ def label_rates(scores: Evaluation[object], label: object) -> Mapping[str, Level
 
 def mean_levels(scores: RegressionEvaluation) -> Mapping[str, Level]:
     """Give the mean of the predictions, and that of the targets."""
-    whole = math.fsum(one.rows for one in scores.gains)
+    whole = scores.actual.exposure
     predicted = math.fsum(one.predicted * (one.rows / whole) for one in scores.gains)
     return {"predicted": Level(predicted, scores.total), "actual": level_of(scores.actual, None)}

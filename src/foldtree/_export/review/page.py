@@ -21,9 +21,9 @@ from foldtree._inspect.importances import importances
 from foldtree._predict.assignment import assign
 from foldtree._score.audit import audit, regression_audit
 from foldtree._score.drift import without_values
-from foldtree._score.evaluation import evaluate, regression_evaluate
+from foldtree._score.evaluate import evaluated
 from foldtree._score.groups import rows_by
-from foldtree._targets.observed import observed
+from foldtree._targets.outcomes import Tallied, observed
 
 _MOST_GROUPS: Final = 100
 _SMALLEST_GROUP: Final = 3
@@ -36,14 +36,13 @@ _MOST_CURVES: Final = 7
 class _Library(NamedTuple):
     """The functions of `foldtree`, or their mirrors in `foldtree.regression`."""
 
-    evaluate: Callable[..., Any]
     audit: Callable[..., Any]
     diff: Callable[..., Any]
 
 
 _LIBRARIES: Final = {
-    "label": _Library(evaluate, audit, diff),
-    "value": _Library(regression_evaluate, regression_audit, regression_diff),
+    "label": _Library(audit, diff),
+    "value": _Library(regression_audit, regression_diff),
 }
 
 
@@ -135,13 +134,14 @@ def _evidence(
     samples, found = dataset_of(table), dict[str, Any]()
     if by is not None:
         sizes = {one: len(rows) for one, rows in rows_by(table, by, _MOST_GROUPS).items()}
-        groups = library.evaluate(tree, samples, by=by).items()
+        groups = evaluated(tree, samples, by=by).items()
         shown = {one: its for one, its in groups if max(sizes[one], its.total) >= _SMALLEST_GROUP}
         found |= {"groups": shown, "hidden_groups": len(sizes) - len(shown)}
     if previous is not None:
-        found["previous_scores"] = library.evaluate(previous, samples)
-    scores = library.evaluate(tree, samples)
-    now = observed(tree.answer, tree, table).recounted(assign(tree, samples, warns=False))
+        found["previous_scores"] = evaluated(previous, samples)
+    scores = evaluated(tree, samples)
+    walk = assign(tree, samples, warns=False)
+    now = Tallied.of(observed(tree, table, warns=False), walk).answers(tree)
     return found | {
         "scores": scores,
         "now": now,

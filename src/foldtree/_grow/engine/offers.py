@@ -14,7 +14,7 @@ from foldtree._grow.engine.grown import Questions
 from foldtree._grow.engine.outcomes import Statistics, masses_of, powers_above
 from foldtree._grow.split_rules import NO_SPLIT, Across, SplitRules, pick
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints, Words
-from foldtree._kernel.loops import SQUARES, histogram, scan
+from foldtree._kernel.loops import POISSON, SQUARES, histogram, scan
 from foldtree._kernel.runs import (
     chosen_runs,
     first_best_in_each,
@@ -23,7 +23,7 @@ from foldtree._kernel.runs import (
     owners,
     starts_of,
 )
-from foldtree._kernel.sums import joined, sums_by
+from foldtree._kernel.sums import joined, rounded, sums_by
 
 _ARRAYS: Final = Across(
     each=lambda function, *arrays: function(*arrays),
@@ -177,7 +177,9 @@ def _by_subset(block: Block, starts: Ints, tallies: Floats) -> tuple[Floats, Flo
     bounds, cells = chosen_runs(starts, segments)
     trials, sums = owners(bounds), joined(tallies)
     own = sums.take(cells * sums.shape[1] + slots[segments, ranks].take(trials))
-    weights = statistics.weights(sums).take(cells)
+    weights = (sums[:, 2] if statistics.criterion == POISSON else statistics.weights(sums)).take(
+        cells
+    )
     order = _by_share(statistics, trials, nodes.take(segments), own, weights)
     cells = cells.take(order)
     nothing, words = np.zeros(len(segments), np.intp), np.arange(len(cells)) << 32 | cells
@@ -200,11 +202,14 @@ def _by_share(
     statistics: Statistics, trials: Ints, nodes: Ints, sums: Floats, weights: Floats
 ) -> Ints:
     """Sort each trial's cells, given the node of each trial."""
-    if statistics.criterion != SQUARES:
+    if statistics.criterion < SQUARES:
         keys: Ints = (trials << 34) + share_step(sums, weights).astype(np.int64)
         return keys.argsort(kind="stable")
     # A light category's mean may be any number of spreads away, so no int would hold both keys.
-    units = powers_above(np.sqrt(statistics.masses / statistics.votes)).take(nodes).take(trials)
+    units = np.sqrt(statistics.masses / statistics.votes)
+    if statistics.criterion == POISSON:
+        units = np.divide(*rounded(statistics.totals).T[1:])
+    units = powers_above(units).take(nodes).take(trials)
     return np.argsort(trials + 1j * share_step(sums, weights * units), kind="stable")
 
 
@@ -220,6 +225,8 @@ def _bits_to_name(chosen: Ints, among: Ints) -> Floats:
 def _charge_per_bit(block: Block) -> Floats:
     """Give the mass that luck removes from each node, for each bit of choice."""
     statistics = block.statistics
+    if statistics.criterion == POISSON:  # `learn` scales the events to vary as Poisson's do.
+        return np.full(len(statistics.votes), block.rules.charge * 2 * math.log(2))
     if statistics.criterion == SQUARES:
         return block.rules.charge * 2 * math.log(2) * statistics.masses / statistics.votes
     # A row that casts several votes is as lucky as ever, and its luck counts that many times.

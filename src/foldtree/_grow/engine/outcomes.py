@@ -9,19 +9,20 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from foldtree._core.errors import DataError
-from foldtree._core.impurity import entropy_mass, gini_mass
+from foldtree._core.impurity import are_rates_mixed, deviance_mass, entropy_mass, gini_mass
 from foldtree._core.tolerance import share_step
 from foldtree._data.columns import Columns
 from foldtree._data.encoding import ranked_labels
 from foldtree._grow.options import Options
 from foldtree._grow.split_rules import SplitRules, may_split
 from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints, Slots
-from foldtree._kernel.loops import ENTROPY, GINI, SQUARES, add_up
+from foldtree._kernel.loops import ENTROPY, GINI, POISSON, SQUARES, add_up
 from foldtree._kernel.runs import chosen_runs, distinct, lengths_of, owners, starts_of
 from foldtree._kernel.sums import exact_parts, joined, rounded, sums_by, units_between
 from foldtree._targets.labels import SUBSET_ORDERS, Classes, classes_of
 from foldtree._targets.numbers import GRID, Means
 from foldtree._targets.observed import observed_values
+from foldtree._targets.rates import ObservedRates, Rates
 
 LARGEST_TARGET: Final = 1e300
 """The gap between two such numbers is still finite."""
@@ -78,13 +79,15 @@ class Statistics(NamedTuple):
     def weights(self, tallies: Floats) -> Floats:
         """Give the rows in some tallies, along the axes (tally, slot)."""
         weights: Floats = (
-            tallies[:, 0] if self.criterion == SQUARES else np.einsum("ij->i", tallies)
+            tallies[:, 0] if self.criterion >= SQUARES else np.einsum("ij->i", tallies)
         )
         return weights
 
     def leading(self) -> Ints:
         """Give the slots by whose share to sort categories, along the axes (node, rank), or -1."""
         totals = joined(self.totals)
+        if self.criterion == POISSON:
+            return np.ones((len(totals), 1), np.intp)
         if self.criterion == SQUARES:
             return np.tile(np.arange(1, totals.shape[1])[:SUBSET_ORDERS], (len(totals), 1))
         shares = np.where(totals > 0, share_step(totals, self.weights(totals)[:, np.newaxis]), -1)
@@ -222,6 +225,54 @@ def _level_of_sums(amounts: Floats, totals: Floats, floor: float) -> Level:
     return Level(Summaries.of_rows(sums), weights, masses > floor, statistics)
 
 
+@frozen(eq=False)
+class RateOutcomes:
+    """For each row the tally of `Rates`, along the axes (row, column, part)."""
+
+    amounts: Floats
+    target: Rates
+    least_events: float = 0.0
+    """A node with fewer events is not worth splitting."""
+
+    @property
+    def width(self) -> int:
+        return 4
+
+    def level(self, rows: Ints, nodes: Ints, node_count: int) -> Level:
+        amounts = self.amounts.take(rows, axis=0)
+        level = _level_of_sums(amounts[:, :-1], sums_by(nodes, node_count, amounts), 0.0)
+        _, events, exposure, squares = (sums := level.summaries.values.reshape(-1, 4)).T
+
+        def statistics(opened: Ints, order: Ints) -> Statistics:
+            masses = masses_of(sums.take(opened, axis=0), POISSON)
+            return level.statistics(opened, order)._replace(criterion=POISSON, masses=masses)
+
+        is_mixed = are_rates_mixed(events, exposure, squares) & (events >= self.least_events)
+        return level._replace(is_mixed=is_mixed, statistics=statistics)
+
+    def take(self, rows: Ints) -> Self:
+        return evolve(self, amounts=self.amounts.take(rows, axis=0))
+
+
+def rate_rows(actual: ObservedRates) -> tuple[Floats, Rates]:
+    """Give each row's outcome for `Rates`, along the axes (row, column), and the target."""
+    events, rates = actual.values, actual.values / actual.exposures
+    ceiling = 4 * float(powers_above(rates.max()))
+    outcomes = np.column_stack([events, actual.exposures * ceiling, events * rates / ceiling])
+    whole = rounded(exact_parts(_weighted(outcomes, actual.weights)).sum(axis=0))
+    return outcomes, Rates(actual.per, ceiling).shrinking(tuple(whole.tolist()))
+
+
+def rate_outcomes(actual: ObservedRates) -> RateOutcomes:
+    """Restate checked events and exposures for the engine."""
+    outcomes, target = rate_rows(actual)
+    return RateOutcomes(exact_parts(_weighted(outcomes, actual.weights)), target)
+
+
+def _weighted(outcomes: Floats, weights: Floats) -> Floats:
+    return np.column_stack([weights, outcomes * weights[:, np.newaxis]])
+
+
 def squared_errors(sums: Floats) -> Floats:
     """Measure the totals of `Sums`, along the axes (tally, column)."""
     numbers, weights = sums[:, 1:-1], sums[:, :1] + (sums[:, :1] == 0)
@@ -346,4 +397,6 @@ def powers_above(numbers: Floats) -> Floats:
 
 def masses_of(votes: Floats, criterion: int) -> Floats:
     """Measure tallies of votes, along the axes (tally, slot)."""
+    if criterion == POISSON:
+        return deviance_mass(votes[:, 1], votes[:, 2] + (votes[:, 1] == 0), np.log)
     return gini_mass(votes.T) if criterion == GINI else entropy_mass(votes.T, np.log1p)
