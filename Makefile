@@ -11,7 +11,8 @@ TABLES ?= $(if $(FOLDTREE_DATA),$(FOLDTREE_DATA)/tables)
 
 # The tests of growing, learning and prediction, which are all that reach the kernel.
 KERNEL_TESTS ?= tests/grow tests/learn tests/predict tests/regression tests/kernel/test_safety.py
-BENCHES := bench-scale bench-model-file bench-cluster bench-audit bench-reading bench-robustness
+BENCHES := bench-scale bench-model-file bench-cluster bench-audit bench-reading
+BENCHES += bench-robustness bench-values bench-large
 
 .PHONY: demo test check format clean bench bench-accuracy bench-steering $(BENCHES)
 .PHONY: kernel test-numpy test-bounds test-sanitized test-install test-lowest test-newest

@@ -17,6 +17,8 @@ import foldtree.sklearn
 from foldtree._cli.app import app
 from foldtree._core.flow import Flow
 
+COMMANDS = "learn predict show evaluate audit recount relabel diff report"
+
 
 def signature(function):
     """Give the parameters' names, kinds and defaults. The typing tests pin their types."""
@@ -73,7 +75,7 @@ def public_api():
     for name, thing in public_names():
         yield from described(name, thing)
     yield from described("Flow", Flow)
-    for command in ("learn", "predict", "show", "evaluate", "audit", "recount", "relabel", "diff"):
+    for command in COMMANDS.split():
         arguments = app[command].assemble_argument_collection(
             default_parameter=app.default_parameter
         )

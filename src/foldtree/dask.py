@@ -3,23 +3,29 @@
 The current Dask scheduler does the work: a `distributed.Client` if there is one, or else threads.
 """
 
-from collections.abc import Hashable
-from typing import Any, TypeVar
+from collections.abc import Hashable, Mapping
+from typing import Any, Never, TypedDict, TypeVar, Unpack
 
+import foldtree
+from foldtree import regression
 from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, needs_extra
 from foldtree._core.samples import Row
 from foldtree._core.settings import (
     CriterionName,
+    Exposure,
     Names,
+    Objective,
     Ordered,
     Settings,
     Splits,
 )
 from foldtree._core.tree import Node, RegressionTree, Tree
+from foldtree._data.scans import SAMPLE_SIZE, scan_of
 from foldtree._edit.keeping import with_stated
 from foldtree._grow.kinds import NUMBERS
 from foldtree._grow.options import Options, Progress, reporter, with_criterion
+from foldtree._learn.learn import Trend
 from foldtree._targets.labels import ClassWeight
 
 with needs_extra("dask"):
@@ -27,9 +33,9 @@ with needs_extra("dask"):
 
     from foldtree._dask.grow import grow
     from foldtree._dask.predictions import predictions
-    from foldtree._dask.source import source_of
+    from foldtree._dask.source import InBatches, source_of
 
-__all__ = ["build", "build_regression", "predict"]
+__all__ = ["build", "build_regression", "learn", "learn_regression", "predict"]
 
 L = TypeVar("L")
 
@@ -134,6 +140,68 @@ def _grown(
     roles = (source := source_of(frame, label, weight, options)).roles
     origin = Settings(label=roles.label, weight=roles.weight)
     return with_stated(grow(source, options, max_bins, report), options, origin)
+
+
+class _Learning(TypedDict, total=False):
+    max_leaves: int | None
+    max_depth: int | None
+    min_leaf: float
+    categorical: Names
+    ignore: Names
+    seed: int
+    progress: Progress | None
+    group: str | None
+    ordered: Ordered
+
+
+class _LearningLabels(_Learning, total=False):
+    class_weight: ClassWeight[Any]
+    objective: Objective
+    start: Tree[Never, object] | None
+    monotone: Mapping[str, object] | None
+    previous: Tree[Never, object] | None
+
+
+class _LearningNumbers(_Learning, total=False):
+    start: RegressionTree[Never] | None
+    monotone: Mapping[str, Trend] | None
+    previous: RegressionTree[Never] | None
+    exposure: Exposure
+
+
+def learn(
+    frame: DataFrame,
+    *,
+    label: str | int,
+    weight: str | int | None = None,
+    skip_unlabelled: bool = False,
+    sample_size: int = SAMPLE_SIZE,
+    **options: Unpack[_LearningLabels],
+) -> Tree[Row, Hashable]:
+    """Learn the tree that `foldtree.learn` would from a `scan`, with the options of those two.
+
+    >>> import dask.dataframe as dd
+    >>> frame = dd.from_dict({"age": [20, 50] * 500, "play": ["yes", "no"] * 500}, npartitions=4)
+    >>> print(ft.to_text(learn(frame, label="play", sample_size=100)))
+    age ≤ 30 → yes (500 of 500)
+    age > 30 → no (500 of 500)
+    """
+    samples = scan_of(InBatches(frame), label, weight, skip_unlabelled, sample_size)
+    return foldtree.learn(samples, **options)
+
+
+def learn_regression(
+    frame: DataFrame,
+    *,
+    label: str | int,
+    weight: str | int | None = None,
+    skip_unlabelled: bool = False,
+    sample_size: int = SAMPLE_SIZE,
+    **options: Unpack[_LearningNumbers],
+) -> RegressionTree[Row]:
+    """Learn the tree of numbers or rates that `foldtree.regression.learn` would from a `scan`."""
+    samples = scan_of(InBatches(frame), label, weight, skip_unlabelled, sample_size)
+    return regression.learn(samples, **options)
 
 
 def predict(

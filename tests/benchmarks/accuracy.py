@@ -1,9 +1,10 @@
 """Score `learn` on public tables, beside reference results of its peers and a tuned scikit-learn.
 
-    python -m tests.benchmarks.accuracy DATA [PART ...] [--seed N]
+    python -m tests.benchmarks.accuracy DATA [PART ...] [--seeds N ...]
 
-DATA holds tables/, risk/ and regression/, whose CSV files have the label last, and the peers'
-results. A PART is labels, risk, regression or speed. The exit status is 1 if a target is missed.
+DATA holds tables/, risk/, regression/ and rates/, whose CSV files have the label last, and the
+peers' results. A PART is labels, risk, regression, rates or speed. Scores are means over the deals
+of the folds that the seeds give. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics import mean_poisson_deviance, r2_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
@@ -61,8 +62,18 @@ def explained(tree, rows):
     return {"R²": r2_score(rows["label"], guesses), "leaves": len(regression.leaves(tree))}
 
 
+def saved_deviance(tree, rows):
+    """A rate under a hundredth of the training rate is raised to that, as for the peers."""
+    overall = tree.summary.events / tree.summary.exposure
+    rates = np.maximum(regression.predict_many(tree, rows).best_guesses, overall / 100)
+    own, plain = (
+        mean_poisson_deviance(rows.label, one * rows.exposure) for one in (rates, overall)
+    )
+    return {"D²": 1 - own / plain, "leaves": len(regression.leaves(tree))}
+
+
 def folds_of(path, seed):
-    frame, is_numeric = read_table(path), path.parent.name == "regression"
+    frame, is_numeric = read_table(path), path.parent.name in ("regression", "rates")
     frame = frame.astype({"label": float}) if is_numeric else frame
     dealer = (KFold if is_numeric else StratifiedKFold)(5, shuffle=True, random_state=seed)
     return [
@@ -70,12 +81,13 @@ def folds_of(path, seed):
     ]
 
 
-def report(title, paths, learner, score, seed, **targets):
+def report(title, paths, learner, score, seeds, **targets):
     """Print the mean scores of five folds by table. Leaves are a limit, and the rest floors."""
     table = pd.DataFrame(
         {
             path.stem: pd.DataFrame(
                 score(learner(ft.from_frame(train, label="label")), test)
+                for seed in seeds
                 for train, test in folds_of(path, seed)
             ).mean()
             for path in paths
@@ -101,30 +113,38 @@ def peers(path):
     print(table.groupby("peer").mean().assign(leaves=sizes).round(4), end="\n\n")
 
 
-def labels(data, seed):
+def labels(data, seeds):
     peers(data / "peers.csv")
-    run = partial(report, paths=sorted(data.glob("tables/*.csv")), score=accuracy, seed=seed)
-    yield run("Labels", learner=ft.learn, accuracy=0.884, leaves=16)
+    run = partial(report, paths=sorted(data.glob("tables/*.csv")), score=accuracy, seeds=seeds)
+    yield run("Labels", learner=ft.learn, accuracy=0.882, leaves=17)
     yield run("Labels, 8 leaves", learner=partial(ft.learn, max_leaves=8), accuracy=0.837)
 
 
-def risk(data, seed):
+def risk(data, seeds):
     peers(data / "risk_peers.csv")
     paths = [data / f"tables/{name}.csv" for name in RISKS_AMONG_TABLES]
-    run = partial(report, paths=paths + sorted(data.glob("risk/*.csv")), score=ranking, seed=seed)
+    run = partial(report, paths=paths + sorted(data.glob("risk/*.csv")), score=ranking, seeds=seeds)
     learner = partial(ft.learn, objective="probability")
     yield run("Probabilities", learner=learner, AUC=0.82, leaves=14)
     small, floors = partial(learner, max_leaves=8), {"AUC": 0.812, "Brier skill": 0.268}
     yield run("Probabilities, 8 leaves", learner=small, **floors)
 
 
-def numbers(data, seed):
+def numbers(data, seeds):
     peers(data / "regression_peers.csv")
-    run = partial(report, paths=sorted(data.glob("regression/*.csv")), score=explained, seed=seed)
-    yield run("Regression", learner=regression.learn, leaves=30, **{"R²": 0.67})
+    run = partial(report, paths=sorted(data.glob("regression/*.csv")), score=explained, seeds=seeds)
+    yield run("Regression", learner=regression.learn, leaves=33, **{"R²": 0.675})
     yield run(
         "Regression, 8 leaves", learner=partial(regression.learn, max_leaves=8), **{"R²": 0.59}
     )
+
+
+def rates(data, seeds):
+    peers(data / "rate_peers.csv")
+    run = partial(report, paths=sorted(data.glob("rates/*.csv")), score=saved_deviance, seeds=seeds)
+    learner = partial(regression.learn, exposure="exposure")
+    yield run("Rates", learner=learner, leaves=13, **{"D²": 0.139})
+    yield run("Rates, 8 leaves", learner=partial(learner, max_leaves=8), **{"D²": 0.134})
 
 
 def grid_search(frame):
@@ -136,14 +156,14 @@ def grid_search(frame):
     ).fit(pd.get_dummies(frame.drop(columns="label")).to_numpy(np.float32), frame["label"])
 
 
-def speed(data, seed):
+def speed(data, seeds):
     def learn(frame, objective):
         return ft.learn(ft.from_frame(frame, label="label"), objective=objective)
 
     print_header("Table", "Grid search", "Labels", "Times faster", "Probabilities", "Times faster")
     ratios = []
     for path in sorted(data.glob("tables/*.csv")):
-        train = folds_of(path, seed)[0][0]
+        train = folds_of(path, seeds[0])[0][0]
         jobs = [partial(learn, train, objective) for objective in ("label", "probability")]
         peer, *own = seconds(
             partial(grid_search, train), *jobs, repeats=1 if len(train) > 10**4 else 3
@@ -156,18 +176,18 @@ def speed(data, seed):
     yield min(map(min, ratios)) >= 1 and min(means) >= 3
 
 
-PARTS = {"labels": labels, "risk": risk, "regression": numbers, "speed": speed}
+PARTS = {"labels": labels, "risk": risk, "regression": numbers, "rates": rates, "speed": speed}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*")
-    parser.add_argument("--seed", type=int, default=0, help="deals the five folds")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # Rare labels and ids are to be expected.
     parts = [PARTS[name] for name in arguments.parts or PARTS]
-    results = [is_met for part in parts for is_met in part(arguments.data, arguments.seed)]
+    results = [is_met for part in parts for is_met in part(arguments.data, arguments.seeds)]
     return not all(results)
 
 

@@ -46,6 +46,8 @@ class Kind(NamedTuple):
     peer: object
     scoring: str
     peer_answers: Callable = lambda model, cells: model.predict(cells)
+    is_rate: bool = False
+    """Whether the outcome is a rate, at which events happen over each row's years."""
 
 
 def label_answers(tree, rows):
@@ -90,6 +92,15 @@ KINDS = {
         DecisionTreeRegressor(random_state=0),
         "neg_mean_squared_error",
     ),
+    "rates": Kind(
+        lambda scores: np.exp(scores / 2),
+        lambda scores: np.exp(scores - 4),
+        partial(regression.learn, exposure="years"),
+        number_answers,
+        DecisionTreeRegressor(criterion="poisson", min_samples_leaf=0.02, random_state=0),
+        "neg_mean_poisson_deviance",
+        is_rate=True,
+    ),
 }
 
 
@@ -127,6 +138,15 @@ def with_heavy_tails(rows, draw):
     return rows.assign(y=np.exp(1.5 * (rows.y - 10)))
 
 
+def with_clusters(rows, draw):
+    """Let each event bring others with it, so that counts vary far more than Poisson's."""
+    return rows.assign(y=rows.y + draw.poisson(draw.gamma(rows.y / 2, 6)))
+
+
+def with_costs(rows, draw):
+    return rows.assign(y=rows.y * draw.lognormal(7, 1.5, len(rows)))
+
+
 def with_survey_weights(rows, draw):
     return rows.assign(weight=draw.integers(500, 1500, len(rows)))
 
@@ -159,8 +179,10 @@ CONDITIONS = {
     "plain": Condition(),
     "outliers": Condition(with_outliers, kinds=("numbers",)),
     "heavy tails": Condition(with_heavy_tails, kinds=("numbers",)),
+    "clustered counts": Condition(with_clusters, kinds=("rates",)),
+    "skewed amounts": Condition(with_costs, kinds=("rates",)),
     # A rare outcome is seldom the likeliest label, so a label tree is right to be one leaf.
-    "rare outcomes": Condition(size=10_000, kinds=("probabilities", "numbers"), is_rare=True),
+    "rare outcomes": Condition(size=10_000, kinds=tuple(KINDS)[1:], is_rare=True),
     "survey weights": Condition(with_survey_weights),
     "weights add up to 1": Condition(with_shares_for_weights),
     "copies": Condition(with_copies),
@@ -190,6 +212,8 @@ def peer_tree(kind, rows, new):
     folds = KFold(3, shuffle=True, random_state=0)
     search = GridSearchCV(kind.peer, sizes, scoring=kind.scoring, cv=folds)
     cells, weights = pd.get_dummies(rows[new.columns]).to_numpy(float), rows.get("weight")
+    if kind.is_rate:
+        rows, weights = rows.assign(y=rows.y / rows.years), rows.years * rows.get("weight", 1)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = search.fit(cells, rows.y, sample_weight=weights).best_estimator_
     return model.get_n_leaves(), kind.peer_answers(model, pd.get_dummies(new).to_numpy(float))
@@ -203,6 +227,9 @@ def trial(kind, truth, condition, seed, learners=(own_tree,)):
     is_high = truth.is_high(rows, size)
     scores = truth.effect(size) * (is_high - 0.5) + draw.normal(size=size)
     rows = rows.assign(y=(kind.rare_outcome if is_rare else kind.outcome)(scores))
+    if kind.is_rate:
+        years = draw.uniform(0.1, 3, size)
+        rows = rows.assign(years=years, y=draw.poisson(rows.y * years))
     evidence = rows.y.rank().corr(is_high) * size**0.5
     rows = altered(rows, draw)
 

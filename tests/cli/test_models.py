@@ -1,6 +1,8 @@
 """`show`, `evaluate` and `diff` print what the library gives."""
 
+import json
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -62,5 +64,34 @@ def test_diff(run):
         "",
     )
     counted = run("diff", "old.json", "model.json", "--on", "loans.csv")
-    assert counted == (0, f"{ft.diff(old, new, on=loans())}\n", "")
+    assert counted.out.startswith("The label differs in 1 region (20 rows):")
+    labelled = run("diff", "old.json", "model.json", "--on", "loans.csv", "--label", "repaid")
+    assert labelled.out.startswith("The label differs in 1 region (20 rows: 20 fixed, 0 broken):")
     assert run("diff", "old.json", "old.json") == (0, "The trees decide alike.\n", "")
+
+
+def test_diff_as_a_gate(run):
+    assert run("learn", "loans.csv", "--label", "repaid", "--out", "new.json").status == 0
+    ft.save(ft.build(loans(), max_depth=1), "old.json")
+    gate = partial(run, "diff", "old.json", "new.json", "--on", "loans.csv", "--json")
+    report = json.loads(gate().out)
+    assert (report["rows"], report["changed"]) == (len(loans()), 20 / len(loans()))
+    (change,), share = report["changes"], report["changed"]
+    assert [change[name] for name in ("old", "new", "fixed", "broken")] == ["yes", "no", 20, 0]
+    assert gate("--max-changed", str(share)).status == 0
+    failed = gate("--max-changed", str(share * 0.99))
+    assert failed.status == 3 and json.loads(failed.out) == report and "alert" in failed.err
+    assert gate("--max-changed", "5").refused("from 0 to 1")
+    assert run("diff", "old.json", "new.json", "--max-changed", "0").refused("--on")
+
+
+def test_report_writes_the_page_and_replaces_only_a_page(run):
+    ft.save(old := ft.build(loans(), max_depth=1), "old.json")
+    report = partial(run, "report", "model.json", "--on", "loans.csv", "--label", "repaid")
+    page = ft.to_html(ft.load("model.json"), on=loans(), by="city", previous=old)
+    for _ in range(2):
+        assert report("--by", "city", "--previous", "old.json", "--out", "a.html") == (0, "", "")
+        assert Path("a.html").read_text(encoding="utf-8") == page
+    assert report("--out", "loans.csv").refused("is not a web page")
+    assert report("--by", "cty").refused("--by", "'city'")
+    assert run("report", "model.json").out == ft.to_html(ft.load("model.json")) + "\n"

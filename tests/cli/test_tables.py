@@ -201,7 +201,7 @@ def test_a_folder_of_parquet_files(run):
     assert run("learn", "later", "--label", "y").refused("later", "no Parquet files")
     frame[:5].drop(columns="count").to_parquet("later/1.parquet")
     frame[5:].to_parquet("later/2.parquet")
-    assert model(run, "later").feature == "count"
+    assert run("learn", "later", "--label", "y").refused("different columns", "'count'")
 
 
 def test_missing_applies_to_typed_files(run):

@@ -10,7 +10,7 @@ from foldtree._kernel.loops import KERNEL
 
 
 @pytest.mark.parametrize(
-    "command", ["", "learn", "predict", "show", "evaluate", "audit", "recount", "diff"]
+    "command", ["", "learn", "predict", "show", "evaluate", "audit", "recount", "diff", "report"]
 )
 def test_help_has_examples_that_parse(command, run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
@@ -19,7 +19,6 @@ def test_help_has_examples_that_parse(command, run, monkeypatch):
     assert done.status == 0 and section
     for line in section.splitlines():
         example = line.partition("foldtree ")[2].partition(" > ")[0]
-        example = example.replace("<(git show HEAD:model.json)", "old.json")
         app.parse_args(shlex.split(example), print_error=False, exit_on_error=False)
 
 

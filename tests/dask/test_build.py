@@ -236,3 +236,14 @@ def test_without_the_extra_one_line_says_what_to_install():
     script = "import sys; sys.modules['dask'] = None; import foldtree.dask"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stderr.splitlines()[-1].endswith('pip install ".[dask]"')
+
+
+def test_learn_does_not_depend_on_the_partitions():
+    frame = mixed_frame(2000)
+    trees = [
+        foldtree.dask.learn(cut(frame, *edges), label="label", sample_size=600, max_leaves=6)
+        for edges in [(), (1, 1, 700, 1999), range(100, 2000, 100)]
+    ]
+    assert trees[0] == trees[1] == trees[2] and trees[0].counts.total == 2000
+    with pytest.raises(ft.DataError, match=r"partition 1 .* is missing"):
+        foldtree.dask.learn(cut(frame.assign(label=[*"ab" * 999, "a", None]), 900), label="label")

@@ -4,6 +4,7 @@ import os
 import sys
 
 import dask.dataframe as dd
+import polars as pl
 import psutil
 import pytest
 from distributed import Client, LocalCluster
@@ -92,3 +93,21 @@ def test_a_worker_that_dies_within_a_task_leaves_the_bins_the_same(frame, tmp_pa
     (marker := tmp_path / "doomed").touch()
     assert foldtree.dask.build(frame.map_partitions(die_once, meta=frame), **options) == expected
     assert not marker.exists()
+
+
+@pytest.mark.parametrize("label", ["label", "rent"])
+def test_learn_survives_a_worker_and_gives_the_tree_of_a_scan(frame, tmp_path, label):
+    def die_once(partition):
+        try:
+            marker.unlink()
+        except FileNotFoundError:
+            return partition
+        os._exit(1)
+
+    whole, frame = (one.assign(rent=one["size"].fillna(0) ** 2) for one in (FRAME, frame))
+    learn = foldtree.dask.learn if label == "label" else foldtree.dask.learn_regression
+    (marker := tmp_path / "_doomed").touch()
+    tree = learn(frame.map_partitions(die_once, meta=frame), label=label, sample_size=500)
+    samples = ft.scan(pl.from_pandas(whole).lazy(), label=label, sample_size=500)
+    assert ft.to_json(tree) == ft.to_json((ft if label == "label" else regression).learn(samples))
+    assert ft.depth(tree) > 1 and not marker.exists()

@@ -84,7 +84,7 @@ def test_no_row_falls_on_the_wrong_side_of_a_clean_step(seed):
     draw, rows = table(500, seed)
     y = np.where(rows.x > 0.5, 200, 100) + draw.normal(0, 5, 500) + seed % 2 * 30 * rows.u
     guesses = rt.predict_many(rt.learn(samples(rows, y=y)), rows).best_guesses
-    assert abs(y - guesses).max() < 50
+    assert abs(y - np.array(guesses)).max() < 50
 
 
 def test_a_lone_question_is_the_one_that_ask_gives():
@@ -159,3 +159,27 @@ def test_a_name_that_lies_within_one_person_is_an_id_however_many_rows_it_has():
     rows, person = people("label", 100, 12)
     with pytest.warns(ft.FoldtreeWarning, match="'name' looks like an id"):
         assert "name" not in features_of(ft.learn(samples(rows, name=[f"n{at}" for at in person])))
+
+
+@pytest.mark.parametrize("kind", ["label", "probability", "number", "rate"])
+def test_the_intervals_of_leaves_cover_the_truth(kind):
+    def drawn(size, seed):
+        draw, rows = table(size, seed)
+        shares = 1 / (1 + np.exp(4 - 5 * rows.x - 3 * rows.u))
+        ys = {"number": draw.normal(shares, 0.3), "rate": draw.poisson(shares)}
+        return rows, shares, ys.get(kind, draw.random(size) < shares)
+
+    (everyone, truth, _), covered = drawn(50_000, 99), []
+    module, options = (ft, {"objective": kind}) if kind in ("label", "probability") else (rt, {})
+    for seed in range(12):
+        rows, _, y = drawn(600, seed)
+        tree = module.learn(
+            samples(rows, y=y), **options | ({"exposure": 1} if kind == "rate" else {})
+        )
+        means = truth.groupby(
+            np.array(module.predict_many(tree, everyone).columns()["leaf"])
+        ).mean()
+        for rule, mean in zip(module.rules(tree), means, strict=True):
+            low, high = rule.interval(True) if module is ft else rule.interval()
+            covered.append(low <= mean <= high)
+    assert np.mean(covered) >= 0.9 and len(covered) > 24

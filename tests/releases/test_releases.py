@@ -71,7 +71,7 @@ def test_pickled_values_still_do_their_jobs(release):
     assert old["predictor"]({"outlook": "overcast"}) == today["results"][0]
     assert list(map(ft.explain, old["results"])) == list(map(ft.explain, today["results"]))
     assert old["predictions of records"].best_guesses == (True, True, True)
-    assert str(old["diff"]) == str(today["diff"])
+    assert str(old["diff"]) == re.sub(r": \d fixed, \d broken", "", str(today["diff"]))
 
 
 @each_release

@@ -7,7 +7,7 @@ from typing import Final
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from foldtree._cli.learn import learn
-from foldtree._cli.models import audit, diff, evaluate, recount, relabel
+from foldtree._cli.models import audit, diff, evaluate, recount, relabel, report
 from foldtree._cli.predict import predict
 from foldtree._cli.show import show
 from foldtree._core.errors import describe
@@ -44,6 +44,7 @@ _COMMANDS: Final[list[Callable[..., int | None]]] = [
     recount,
     relabel,
     diff,
+    report,
 ]
 for position, command in enumerate(_COMMANDS):
     app.command(command, sort_key=position)

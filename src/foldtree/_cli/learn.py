@@ -4,6 +4,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from typing import Annotated, Any, Final, Literal
 
@@ -28,18 +29,23 @@ from foldtree._cli.options import (
     share_of,
     weight_column,
 )
+from foldtree._cli.samples import Wanted, scan_for
 from foldtree._cli.terminal import progress_bar
+from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, Option, describe, suggest, warn
 from foldtree._core.labels import labels_of
 from foldtree._core.settings import NO_SETTINGS, Settings, stated
 from foldtree._core.tree import Node, with_settings
+from foldtree._data.annotations import ANYTHING
 from foldtree._data.arrays import coded
 from foldtree._data.columns import Column, Columns, dataset_of, under
 from foldtree._data.csv.known import read_like
-from foldtree._data.csv.read import samples_in, targets_in
+from foldtree._data.csv.read import labelled_sheet, samples_in, targets_in
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.labels import column_named, matching, weighed
 from foldtree._data.parquet import Declared
+from foldtree._data.scans import FEWEST_DRAWN, SAMPLE_SIZE, Scan
+from foldtree._learn.large import counted_in_full, sample_of, standing_for, true_row_numbers
 from foldtree._store.files import load_either
 
 _SAMPLES = ft.Dataset[ft.Row, Any]  # Their labels are classes or numbers, as the options say.
@@ -78,6 +84,7 @@ def learn(
     label: Label = None,
     out: Out = None,
     regression: bool = False,
+    exposure: str | None = None,
     objective: Literal["label", "probability"] | None = None,
     probability: str | None = None,
     weight: Weight = None,
@@ -92,6 +99,7 @@ def learn(
     min_leaf: float | None = None,
     folds: Annotated[int, WHOLE] = 5,
     seed: Annotated[int | None, WHOLE] = None,
+    sample_size: Annotated[int, WHOLE] = SAMPLE_SIZE,
     skip_unlabelled: Skip = False,
     roles: ColumnFlags = _AS_THEY_ARE,
     reading: ReadingFlags = AS_FOUND,
@@ -102,11 +110,13 @@ def learn(
       foldtree learn loans.csv --label repaid --out model.json
       foldtree learn loans.csv --label repaid --objective probability --max-leaves 8
       foldtree learn loans.csv --label repaid --first age --monotone income=yes
+      foldtree learn policies.parquet --label claims --exposure years
       foldtree learn sales.xlsx --label price --regression --ignore street,agent
-      gzip -dc loans.csv.gz | foldtree learn - --previous model.json --out model.json
+      foldtree learn this-month.csv --previous model.json --out model.json
 
     Args:
         regression: Predict a number.
+        exposure: Predict a rate: the label for each unit of this column, or of each row with 1.
         objective: What the tree should get right: the label (the default), or how likely it is.
         probability: The label whose share is printed first. A probability tree's is the rarest.
         class_weight: LABEL=FACTOR for each label that counts more or less, or balanced.
@@ -120,6 +130,7 @@ def learn(
         min_leaf: The fewest rows in any leaf.
         folds: How many folds the score comes from, or 0 for no score.
         seed: Picks the folds.
+        sample_size: The rows of a larger Parquet table that choose the questions (300,000).
     """
     if folds < 0 or folds == 1:
         raise DataError(f"--folds must be 0, for no score, or at least 2, not {folds}.")
@@ -129,7 +140,7 @@ def learn(
     old = _forgetting(previous, listed(forget))
     kept = NO_SETTINGS if old is None else ft.settings(old)
     label, skips = label_column(label, kept), skip_unlabelled or "skip_unlabelled" in kept.reading
-    regression = regression or (old is not None and not labels_of(old))
+    regression = regression or exposure is not None or (old is not None and not labels_of(old))
     for_labels = {
         "objective": objective,
         "probability": probability,
@@ -140,9 +151,30 @@ def learn(
         raise DataError(Option(name), " needs labels. Leave it out for a regression tree.")
     with progress_bar() as show:
         show("Reading", 0)
-        sheet, declared = reading.read(data, [label], like=kept)
-        weight = weight_column(weight, kept, sheet, is_needed=True)
-        table, options = _samples(sheet, declared, label, weight, roles, kept, regression, skips)
+        size = whole_number("sample_size", sample_size, at_least=FEWEST_DRAWN)
+        stream = reading.streamed(data, kept, size)
+        sheet, declared = (
+            (stream.header, Declared()) if stream else reading.read(data, [label], like=kept)
+        )
+        label, weight = targets_in(sheet, label, weight_column(weight, kept, sheet, is_needed=True))
+        rules = _rules(sheet, Settings(label=label, weight=weight), roles, exposure, kept)
+        read = partial(
+            _samples, rules=rules, roles=roles, kept=kept, regression=regression, skips=skips
+        )
+        if stream is None:
+            table, options = read(sheet, declared)
+        else:
+            source = Scan(
+                stream.source, rules, lambda *batch: read(*stream.sheet(*batch))[0], size, skips
+            )
+            source = evolve(source, progress=partial(show, "Sampling"))
+            sample = sample_of(source, rules, is_numeric=regression)
+            with true_row_numbers(source, bool):
+                sheet, declared = stream.sheet(sample.table)
+                sheet = labelled_sheet(sheet, label, ANYTHING, skips)
+                table, options = read(sheet, declared)
+            if sample.factors is not None:
+                table = standing_for(table, sample.factors.take(sheet.lines - 1))
         directions: dict[str, Any]
         directions = dict(_pair("monotone", one, table, sheet) for one in listed(monotone))
         options |= {"max_leaves": max_leaves, "max_depth": max_depth, "min_leaf": min_leaf}
@@ -172,9 +204,14 @@ def learn(
         samples, scored = dataset_of(table), folds if old is None else 0
         tree = learner(samples, lambda share: show("Learning", share / (scored + 1)))
         score = scored and _score(task, samples, learner, scored, options, show)
-    read_as = {**table.origin.reading, **({"sheet": reading.sheet} if reading.sheet else {})}
-    origin = evolve(ft.settings(tree), label=table.origin.label, weight=table.origin.weight)
-    tree = with_settings(tree, evolve(origin, reading={**kept.reading, **read_as}))
+        read_as = {**table.origin.reading, **({"sheet": reading.sheet} if reading.sheet else {})}
+        origin = evolve(ft.settings(tree), label=label, weight=weight)
+        tree = with_settings(tree, evolve(origin, reading={**kept.reading, **read_as}))
+        if stream is not None:
+            wanted = Wanted(label, weight or "", skips, counts=True)
+            tree = counted_in_full(
+                tree, scan_for(tree, stream, wanted, partial(show, "Counting")), sample
+            )
     # Saved before anything is printed, so that a closed pipe can't cost the model.
     if out is not None:
         ft.save(tree, out)
@@ -200,42 +237,60 @@ def _forgetting(path: str | None, names: Sequence[str]) -> Node | None:
     return with_settings(tree, ft.Settings(**kept))
 
 
+def _named(sheet: Sheet, option: str, given: Sequence[str], old: Any) -> list[str]:
+    """Give the columns that a flag names, or else those that the previous model did."""
+    present = [one for one in old if matching(one, sheet.columns) or under(one, sheet.columns)]
+    return [
+        column
+        for name in (listed(given, sheet.columns) if given else present)
+        for column in (not matching(name, sheet.columns) and under(name, sheet.columns))
+        or [column_named(name, sheet.columns, option=option, source=sheet.source)]
+    ]
+
+
+def _rules(
+    sheet: Sheet, targets: Settings, roles: ColumnFlags, exposure: str | None, kept: Settings
+) -> Settings:
+    """Find the columns that are no features, by the flags or else by the previous model."""
+
+    def column(option: str, name: Any) -> Any:
+        if not name or (option == "exposure" and str(name) == "1" and name not in sheet.columns):
+            return 1 if name else None
+        found = column_named(name, sheet.columns, option=option, source=sheet.source)
+        if found in (targets.label, targets.weight):
+            fault = f" names {describe(found)}, which is no feature. Name another column."
+            raise DataError(Option(option), fault)
+        return found
+
+    group = column("group", roles.group or kept.group)
+    per = column("exposure", exposure or kept.exposure)
+    ignore = set(_named(sheet, "ignore", roles.ignore, kept.ignore)) - {group, per}
+    return evolve(targets, group=group, exposure=per, ignore=ignore)
+
+
 def _samples(
     sheet: Sheet,
     declared: Declared,
-    label: str,
-    weight: str | None,
+    rules: Settings,
     roles: ColumnFlags,
     kept: Settings,
     regression: bool,
     skips: bool,
 ) -> tuple[Columns, dict[str, object]]:
     """Read the samples, and give the options of `learn` that say what their features are."""
-
-    def named(option: str, given: Sequence[str], old: Any) -> list[str]:
-        """Give the columns that a flag names, or else those that the previous model did."""
-        present = [one for one in old if matching(one, sheet.columns) or under(one, sheet.columns)]
-        return [
-            column
-            for name in (listed(given, sheet.columns) if given else present)
-            for column in (not matching(name, sheet.columns) and under(name, sheet.columns))
-            or [column_named(name, sheet.columns, option=option, source=sheet.source)]
-        ]
-
-    label, weight = targets_in(sheet, label, weight)
-    group = roles.group or kept.group
-    group = group and column_named(group, sheet.columns, option="group", source=sheet.source)
-    if group in (label, weight or label):
-        raise DataError(
-            f"--group names {describe(group)}, which is no feature. Name another column."
-        )
+    label, weight, group, named = (
+        str(rules.label),
+        rules.weight,
+        rules.group,
+        partial(_named, sheet),
+    )
     categorical = named("categorical", roles.categorical, kept.categorical)
     kinds = {
-        "ignore": [name for name in named("ignore", roles.ignore, kept.ignore) if name != group],
+        "ignore": sorted(rules.ignore),
         "categorical": [*categorical, *filter(None, [group])],
         "text": named("text", roles.text, kept.reading.get("text", ())),
         "numbers": named("numbers", roles.numbers, kept.reading.get("numbers", ()))
-        + [label] * regression,
+        + [label] * (regression and not rules.exposure),  # Events may be true or false.
     }
     table = weighed(samples_in(sheet, label, weight, kinds, skips))
     features = table.columns
@@ -260,6 +315,7 @@ def _samples(
     given = {one: read_like(orders[one], _values(features[one]), "--ordered") for one in orders}
     return table, {
         "group": group,
+        "exposure": rules.exposure,
         "ignore": () if roles.ignore else None,
         "categorical": [one for one in categorical if one in features and one not in orders]
         or None,

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from json import dumps
-from typing import Annotated, Final
+from typing import Annotated, Any, Final
 
 from cyclopts import Parameter
 
@@ -24,32 +24,27 @@ from foldtree._cli.options import (
     Weight,
     check_destination,
     functions_for,
-    label_column,
     listed,
     share_of,
-    weight_column,
 )
-from foldtree._core.display import as_json, show_name
-from foldtree._core.errors import DataError, describe, suggest
+from foldtree._cli.samples import Wanted, samples_for, sheet_for, table_for
+from foldtree._cli.terminal import say
+from foldtree._core.display import as_json, show_name, show_share
+from foldtree._core.errors import DataError, describe
 from foldtree._core.labels import labels_of
 from foldtree._core.settings import settings_changes
 from foldtree._core.tree import Node
-from foldtree._data.annotations import Allowed
-from foldtree._data.columns import Columns, columns_of, dataset_of
+from foldtree._data.columns import dataset_of
 from foldtree._data.csv.known import (
-    known_features,
-    known_labels,
-    known_rows,
-    known_values,
     read_like,
 )
-from foldtree._data.csv.read import labelled_sheet, targets_in, weights_in
-from foldtree._data.csv.values import numbers_in
-from foldtree._data.labels import matching
-from foldtree._store.files import load_either
+from foldtree._data.labels import weighed
+from foldtree._store.files import load_either, replace_file
+from foldtree._targets.observed import weights_or_ones
+from foldtree._targets.outcomes import exposure_of
 
 ALERTED: Final = 3
-"""The exit status of an audit that has alerts."""
+"""The exit status of an audit that has alerts, and of a diff that changes too many rows."""
 
 
 def evaluate(
@@ -70,10 +65,10 @@ def evaluate(
       foldtree evaluate model.json last-month.csv --label repaid --json > score.json
     """
     tree = load_either(model)
-    samples = _samples(tree, data, label, weight, skip_unlabelled, reading)
-    score = functions_for(tree).evaluate(tree, samples)
+    with samples_for(tree, data, Wanted(label, weight, skip_unlabelled), reading) as samples:
+        score = functions_for(tree).evaluate(tree, samples)
     names = "total accuracy balanced_accuracy r2 rmse mae baseline auc brier labels confusion"
-    names += " unseen missing"
+    names += " unseen missing" + " d2 actual expected" * bool(exposure_of(tree))
     print(_written(_fields(score, names)) if json else score)
 
 
@@ -101,12 +96,9 @@ def audit(
         label = label or ft.settings(tree).label
     if label is None and (weight or skip_unlabelled):
         raise DataError("--weight and --skip-unlabelled need --label. Add it, or leave them out.")
-    rows = (
-        columns_of(_rows([tree], data, reading)).each_record()
-        if label is None
-        else _samples(tree, data, label, weight, skip_unlabelled, reading)
-    )
-    report = functions_for(tree).audit(tree, rows)
+    wanted = Wanted(label, weight, skip_unlabelled, is_labelled=label is not None)
+    with samples_for(tree, data, wanted, reading) as rows:
+        report = functions_for(tree).audit(tree, rows)
     names = "rule rows share training_share summary counts rate interval"
     leaves = [{"leaf": at, **_fields(one, names)} for at, one in enumerate(report.leaves)]
     print(_written(_fields(report, "alerts rows") | {"leaves": leaves}) if json else report)
@@ -137,8 +129,10 @@ def recount(
     """
     check_destination(out)
     lead = share_of(old := load_either(model), probability)
-    samples = _samples(old, data, label, weight, skip_unlabelled, reading, counts=True)
-    _save_and_print(functions_for(old).recount(old, samples), out, lead)
+    wanted = Wanted(label, weight, skip_unlabelled, counts=True)
+    with samples_for(old, data, wanted, reading) as samples:
+        tree = functions_for(old).recount(old, samples)
+    _save_and_print(tree, out, lead)
 
 
 def relabel(
@@ -175,9 +169,10 @@ def relabel(
         policy = {"costs": dict(_amount("cost", one, "ACTUAL,GUESS=COST", labels) for one in cost)}
     else:
         pairs = (_amount("recall", one, "LABEL=SHARE", labels) for one in recall)
-        policy = {"recall": {wanted: share for (wanted,), share in pairs}}
+        policy = {"recall": {sought: share for (sought,), share in pairs}}
     if on is not None:
-        policy["on"] = _samples(old, on, label, weight, skip_unlabelled, reading)
+        wanted = Wanted(label, weight, skip_unlabelled)
+        policy["on"] = dataset_of(table_for([old], sheet_for([old], on, wanted, reading), wanted))
     _save_and_print(functions_for(old).relabel(old, **policy), out, None)
 
 
@@ -201,58 +196,117 @@ def _save_and_print(tree: Node, out: str | None, probability: object) -> None:
 
 
 def diff(
-    old: Model, new: Model, /, *, on: str | None = None, reading: ReadingFlags = AS_FOUND
-) -> None:
+    old: Model,
+    new: Model,
+    /,
+    *,
+    on: str | None = None,
+    max_changed: float | None = None,
+    label: Label = None,
+    weight: Weight = None,
+    skip_unlabelled: Skip = False,
+    json: Json = False,
+    reading: ReadingFlags = AS_FOUND,
+) -> int:
     """Print the regions where two models give different answers.
 
     For example:
+
       foldtree diff old.json new.json
-      foldtree diff <(git show HEAD:model.json) model.json --on loans.csv
+      foldtree diff old.json new.json --on loans.csv --label repaid
+      foldtree diff old.json new.json --on loans.csv --max-changed 0.05 --json
 
     Args:
         on: A table, or - for standard input. Each region counts its rows.
+        max_changed: A share of those rows, such as 0.05. If more change, the exit status is 3.
+        label: The column of labels, if no model names it. Regions then count fixed and broken rows.
     """
+    trees = before, after = _of_one_kind(old, new)
+    if on is None and (max_changed is not None or label or weight or skip_unlabelled):
+        raise DataError("--max-changed, --label and --weight need rows. Name them with --on.")
+    if max_changed is not None and not 0 <= max_changed <= 1:
+        raise DataError(f"--max-changed is a share from 0 to 1, such as 0.05, not {max_changed}.")
+    table, report = None, dict[str, Any]()
+    if on is not None:
+        is_labelled = bool(label or weight or skip_unlabelled)
+        wanted = Wanted(label, weight, skip_unlabelled, is_labelled)
+        table = table_for(trees, sheet := sheet_for(trees, on, wanted, reading), wanted)
+        if not is_labelled and ft.settings(after).label is not None:
+            with suppress(DataError):  # Nobody asked for the labels, so they may well be absent.
+                table = table_for(trees, sheet, Wanted())
+    changes = functions_for(before).diff(before, after, on=table and dataset_of(table))
+    if table is not None:
+        rows = math.fsum(weights_or_ones(weighed(table, needs_labels=False)))
+        report = {"rows": rows, "changed": math.fsum(one.rows for one in changes) / rows}
+    settings = list(settings_changes(ft.settings(before), ft.settings(after)))
+    if json:
+        names = "conditions old new fallback rows fixed broken"
+        regions = [_fields(one, names) for one in changes]
+        print(_written(report | {"changes": regions, "settings": settings}))
+    else:
+        print(changes, *settings, sep="\n")
+    if max_changed is None or report["changed"] <= max_changed:
+        return 0
+    say("alert", f"The answer changes for {show_share(report['changed'])} of the rows.")
+    return ALERTED
+
+
+def _of_one_kind(old: str, new: str) -> tuple[Node, Node]:
     before, after = load_either(old), load_either(new)
-    rows = None if on is None else _rows([before, after], on, reading)
     if functions_for(before) is not functions_for(after):
         labels, numbers = map(show_name, (old, new) if labels_of(before) else (new, old))
         raise DataError(f"{numbers} predicts numbers and {labels} labels. Give two of one kind.")
-    print(functions_for(before).diff(before, after, on=rows))
-    for change in settings_changes(ft.settings(before), ft.settings(after)):
-        print(change)
+    return before, after
 
 
-def _rows(trees: list[Node], data: str, reading: ReadingFlags) -> ft.Dataset[ft.Row, None]:
-    sheet, _ = reading.read(data, known := known_values(trees), like=ft.settings(trees[-1]))
-    sheet.check_has_rows()
-    return known_rows(sheet, known)
-
-
-def _samples(
-    tree: Node,
-    data: str,
-    label: str | None,
-    weight: str | None,
-    skips: bool,
-    reading: ReadingFlags,
+def report(
+    model: Model,
+    /,
     *,
-    counts: bool = False,
-) -> ft.Dataset[ft.Row, object]:
-    """Read labelled rows in the kinds and spellings that a tree knows, maybe for its `counts`."""
-    known, label = known_values([tree]), label_column(label, kept := ft.settings(tree))
-    sheet, _ = reading.read(data, [label, *known], like=kept)
-    label, weight = targets_in(sheet, label, weight_column(weight, kept, sheet, is_needed=counts))
-    skips = skips or "skip_unlabelled" in kept.reading
-    for name in (name for name in known if counts and not matching(name, sheet.columns)):
-        raise DataError(
-            f"The model asks about {describe(name)}, which {sheet.source} lacks. If the column was"
-            f" renamed, give it that name again. {suggest(name, sheet.columns)}"
-        )
-    classes = labels_of(tree)
-    sheet = labelled_sheet(sheet, label, Allowed(choices=classes), skips)
-    features = known_features(sheet, known)
-    labels = known_labels(sheet, label, classes) if classes else numbers_in(sheet, label)
-    return dataset_of(Columns(features, labels, weights_in(sheet, weight)))
+    on: str | None = None,
+    by: str | None = None,
+    previous: str | None = None,
+    probability: str | None = None,
+    out: str | None = None,
+    label: Label = None,
+    weight: Weight = None,
+    skip_unlabelled: Skip = False,
+    reading: ReadingFlags = AS_FOUND,
+) -> None:
+    """Write the review page: a model and the evidence for it, as one HTML file.
+
+    For example:
+
+      foldtree report model.json --on held-out.csv --by sex --out review.html
+      foldtree report new.json --on held-out.csv --previous old.json > review.html
+
+    Args:
+        on: A table of labelled rows that the model was not trained on.
+        by: A column of that table, for results by group.
+        previous: The model that this one would replace.
+        probability: The label that is watched for. Of two labels, the default is the rarer.
+        out: The file to write, in place of standard output.
+    """
+    check_destination(out, "web page", "review.html", _is_a_page)
+    trees = [load_either(model)] if previous is None else _of_one_kind(previous, model)
+    wanted, lead = Wanted(label, weight, skip_unlabelled, by=by), share_of(trees[-1], probability)
+    table = None if on is None else table_for(trees, sheet_for(trees, on, wanted, reading), wanted)
+    page = ft.to_html(
+        trees[-1],
+        on=None if table is None else dataset_of(table),
+        by=by,
+        previous=None if previous is None else trees[0],
+        probability=lead,
+    )
+    if out is None:
+        print(page)
+    else:
+        replace_file(out, page.encode())
+
+
+def _is_a_page(path: str) -> bool:
+    with open(path, "rb") as file:
+        return b"<!doctype html>".startswith(file.read(15).lower())
 
 
 def _fields(result: object, names: str) -> dict[str, object]:
@@ -268,7 +322,7 @@ def _plain(value: object) -> object:
             return {str(as_json(label)): weight for label, weight in value.items()}
         case regression.Summary():
             return {"weight": value.weight, **value.figures()}
-        case ft.Rule() | regression.Rule():
+        case ft.Rule() | regression.Rule() | ft.OneOf() | ft.Between() | ft.IsMissing():
             return str(value)
         case float() if not math.isfinite(value):
             return None

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
-from typing import Annotated, Any, Final, TypeAlias, cast
+from typing import Annotated, Any, Final, NamedTuple, TypeAlias, cast
 
-from attrs import frozen
+import numpy as np
+from attrs import evolve, frozen
 from cyclopts import Group, Parameter, Token
 
 import foldtree
@@ -24,7 +25,9 @@ from foldtree._data.csv.options import ReadingOptions, earlier_options
 from foldtree._data.csv.sheet import Sheet
 from foldtree._data.csv.sources import content_of
 from foldtree._data.labels import matching
-from foldtree._data.parquet import PARQUET, Declared, parquet_sheet, parquet_table
+from foldtree._data.parquet import PARQUET, Declared, is_parquet, parquet_sheet, parquet_table
+from foldtree._data.scans import SAMPLE_SIZE
+from foldtree._data.sources import Batches, Table, source_of
 from foldtree._data.workbooks import WORKBOOKS, workbook_sheet
 from foldtree._store.files import holds_only_a_model
 
@@ -56,6 +59,22 @@ Skip: TypeAlias = Annotated[
 ]
 Out: TypeAlias = Annotated[str | None, Parameter(help="The model file to write.")]
 Json: TypeAlias = Annotated[bool, Parameter(help="Print JSON, for another program to read.")]
+
+
+class Stream(NamedTuple):
+    """A Parquet table, whose batches are read as sheets."""
+
+    source: Batches
+    options: ReadingOptions
+
+    def sheet(self, table: Table, first: int = 0) -> tuple[Sheet, Declared]:
+        """Make a sheet of a batch that comes after so many rows."""
+        return parquet_sheet(table, self.source.name, self.options, first)
+
+    @property
+    def header(self) -> Sheet:
+        """A sheet in which to look up the names of the columns. It has no cells."""
+        return evolve(self.sheet(self.source.schema().empty_table())[0], lines=np.ones(1, np.intp))
 
 
 @Parameter(name="*", group=Group("Reading DATA", sort_key=1))
@@ -94,19 +113,7 @@ class ReadingFlags:
 
         `like` says how a tree's own file was read, which settles what flags and cells leave open.
         """
-        earlier = earlier_options(like.reading)
-        if not all(map(str.isdecimal, lines := listed(self.header))):
-            raise DataError(f"--header takes numbers of lines, not {describe(','.join(lines))}.")
-        options = ReadingOptions(
-            encoding=self.encoding,
-            header=list(map(int, lines)),
-            columns=listed(self.columns) if self.columns else None,
-            separator=_SEPARATORS.get(self.separator or "", self.separator),
-            decimal=self.decimal,
-            day_first=self.day_first,
-            missing=listed(self.missing) if self.missing else None,
-            merge_case=not self.keep_case,
-        )
+        earlier, options = earlier_options(like.reading), self._options()
         if data == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise DataError("DATA is -, but nothing is piped in. Pipe a table, or name a file.")
         if data != "-" and os.path.isdir(data):
@@ -115,9 +122,8 @@ class ReadingFlags:
         else:
             content, name = content_of(sys.stdin.buffer if data == "-" else data)
         if isinstance(content, bytes) and content.startswith(WORKBOOKS):
-            sheet = self.sheet or cast(
-                "str | None", like.reading.get("sheet")
-            )  # As learn wrote it.
+            kept = cast("str | None", like.reading.get("sheet"))  # As learn wrote it.
+            sheet = self.sheet or kept
             cut: Callable[..., Sheet] = partial(workbook_sheet, content, name, sheet)
         elif self.sheet is not None:
             raise DataError(f"--sheet is only for a workbook, and {name} is none. Leave it out.")
@@ -128,6 +134,28 @@ class ReadingFlags:
         else:
             cut = partial(sheet_of, content, name)
         return cut(options, expected=expected, earlier=earlier, keeps_empty=keeps_empty), Declared()
+
+    def streamed(self, data: str, like: Settings, most_rows: int = SAMPLE_SIZE) -> Stream | None:
+        """Open a Parquet file or folder of more than so many rows, to be read in batches."""
+        options = self._options()
+        if options.header or options.columns or self.sheet or data == "-" or not is_parquet(data):
+            return None
+        stream = Stream(source_of(data), options.after(earlier_options(like.reading)))
+        return stream if (stream.source.size() or 0) > most_rows else None
+
+    def _options(self) -> ReadingOptions:
+        if not all(map(str.isdecimal, lines := listed(self.header))):
+            raise DataError(f"--header takes numbers of lines, not {describe(','.join(lines))}.")
+        return ReadingOptions(
+            encoding=self.encoding,
+            header=list(map(int, lines)),
+            columns=listed(self.columns) if self.columns else None,
+            separator=_SEPARATORS.get(self.separator or "", self.separator),
+            decimal=self.decimal,
+            day_first=self.day_first,
+            missing=listed(self.missing) if self.missing else None,
+            merge_case=not self.keep_case,
+        )
 
 
 AS_FOUND: Final = ReadingFlags()
@@ -153,20 +181,25 @@ def share_of(tree: Node, label: str | None) -> object:
     return checked_probability(tree, read_like([label], labels_of(tree), "--probability")[0])
 
 
-def check_destination(out: str | None) -> None:
+def check_destination(
+    out: str | None,
+    noun: str = "model",
+    example: str = "model.json",
+    is_replaceable: Callable[[str], bool] = holds_only_a_model,
+) -> None:
     """Refuse, before the work starts, a path that can't be written or that holds other data."""
     if out is None:
         return
     name = show_name(out)
     if out == "-":
-        raise DataError("--out needs a file, since the tree itself goes to standard output.")
+        raise DataError("--out needs a file, since standard output is written without it.")
     if os.path.isdir(out or "."):
-        raise DataError(f"--out names {name}, which is a folder. Name a file, such as model.json.")
+        raise DataError(f"--out names {name}, which is a folder. Name a file, such as {example}.")
     if not os.path.isdir(os.path.dirname(out) or "."):
         raise DataError(f"--out names {name}, whose folder does not exist. Make it first.")
-    if os.path.isfile(out) and not holds_only_a_model(out):
+    if os.path.isfile(out) and not is_replaceable(out):
         raise DataError(
-            f"--out names {name}, which exists and is not a model. Name another, or delete it."
+            f"--out names {name}, which exists and is not a {noun}. Name another, or delete it."
         )
 
 

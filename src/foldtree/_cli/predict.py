@@ -3,17 +3,21 @@
 import csv
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 import foldtree as ft
 from foldtree._cli.options import AS_FOUND, Data, Model, ReadingFlags, functions_for, share_of
-from foldtree._cli.terminal import printable
+from foldtree._cli.terminal import printable, progress_bar
 from foldtree._core.display import show_value
 from foldtree._core.errors import describe, warn
 from foldtree._core.labels import labels_of
 from foldtree._core.results import PREDICTED, AnyPrediction, outcome_of
+from foldtree._core.tree import Node
 from foldtree._data.csv.known import known_rows, known_values
 from foldtree._data.csv.literals import inert
+from foldtree._data.csv.sheet import Sheet
+from foldtree._data.parquet import names_in
 from foldtree._store.files import load_either
 
 
@@ -29,7 +33,7 @@ def predict(
     """Write DATA as CSV, with a prediction, probability, outcome and reason for each row.
 
     The outcome is predicted, unseen (a value that training never saw) or missing. A regression
-    tree gives its spread in place of a probability.
+    tree gives its spread in place of a probability, and a tree of rates its events and exposure.
 
     For example:
       foldtree predict model.json applicants.csv > answers.csv
@@ -41,10 +45,19 @@ def predict(
         leaf: Add the number of each row's leaf, as show --format rules --leaf counts them.
     """
     label = share_of(tree := load_either(model), probability)
-    sheet, _ = reading.read(
-        data, known := known_values([tree]), like=ft.settings(tree), keeps_empty=True
-    )
-    rows = known_rows(sheet, known)
+    known, kept = known_values([tree]), ft.settings(tree)
+    if (stream := reading.streamed(data, kept)) is None:
+        _write(tree, reading.read(data, known, like=kept, keeps_empty=True)[0], label, leaf, True)
+        return
+    with progress_bar(is_wanted=not sys.stdout.isatty()) as show:
+        names = names_in(stream.source.schema())
+        for table, first in stream.source.tables(names, partial(show, "Predicting")):
+            if len(table):
+                _write(tree, stream.sheet(table, first)[0], label, leaf, not first)
+
+
+def _write(tree: Node, sheet: Sheet, label: object, leaf: bool, is_first: bool) -> None:
+    rows = known_rows(sheet, known_values([tree]))
     if len(sheet.columns) == 1 and len(rows) and sheet.lines[-1] - sheet.lines[0] >= len(rows):
         warn(f'Blank lines of {sheet.source} get no answer. Write a row with no value as "".')
     predictions = functions_for(tree).predict_many(tree, rows)
@@ -53,11 +66,12 @@ def predict(
     shown = (lambda cell: inert(printable(cell))) if sys.stdout.isatty() else inert
     columns = [map(shown, chain.from_iterable(sheet.batches(name))) for name in sheet.columns]
     writer = csv.writer(_Output())
-    writer.writerow(map(shown, [*_apart(sheet.columns, added), *added]))
+    if is_first:
+        writer.writerow(map(shown, [*_apart(sheet.columns, added), *added]))
 
     def word(prediction: AnyPrediction) -> list[str]:
         answer = _answer(prediction, label)
-        return [shown(answer[name]) for name in added]
+        return [shown(answer.get(name, "")) for name in added]
 
     lines = zip(*columns, _answers(predictions, word), strict=True)
     writer.writerows((*cells, *answer) for *cells, answer in lines)

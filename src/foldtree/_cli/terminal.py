@@ -58,9 +58,9 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
+def progress_bar(is_wanted: bool = True) -> Iterator[Callable[[str, float], None]]:
     """Give a function that shows a stage and the share done, if standard error is a terminal."""
-    if not sys.stderr.isatty():
+    if not is_wanted or not sys.stderr.isatty():
         yield lambda stage, share: None
         return
     from rich.console import Console

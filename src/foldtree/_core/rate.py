@@ -42,7 +42,8 @@ class Rate(Summary):
             return NotImplemented
         if not self.exposure or not other.exposure:
             own = other if other.exposure else self
-            return evolve(self, weight=own.weight, **own.figures())
+            sums = own.weight, own.mean, own.spread
+            return type(self)(*sums, events=own.events, exposure=own.exposure, per=self.per)
         both = self, other
         rows = sum((Summary(one.exposure, one.actual, one.spread) for one in both), Summary())
         value = sum(one.exposure * one.mean for one in both) / rows.weight

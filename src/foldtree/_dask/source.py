@@ -1,18 +1,21 @@
 """A Dask frame as partitions of weighed samples."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from operator import call
 from typing import Any, TypeVar
 
 import pandas as pd
+import pyarrow as pa
 from attrs import evolve, frozen
 from dask.dataframe import DataFrame
 
 from foldtree._core.errors import DataError, Option, describe, parts_of
-from foldtree._dask.graphs import Lazy, later
+from foldtree._dask.graphs import Lazy, later, merged, shared
 from foldtree._data.columns import Columns
 from foldtree._data.frames import open_frame
 from foldtree._data.labels import separated, target_names, without_weightless
 from foldtree._data.records import flattened
+from foldtree._data.sources import Table
 from foldtree._grow.options import Options
 
 T = TypeVar("T")
@@ -41,6 +44,42 @@ class Partitions:
             later(_read, function, partition, number, self.roles, *arguments)
             for number, partition in enumerate(self.partitions)
         ]
+
+
+@frozen(eq=False, slots=False)
+class InBatches:
+    """A Dask frame as the source of a scan. The workers read it, and merge what they find."""
+
+    frame: Any
+    name: str = "the frame"
+
+    def schema(self) -> Any:
+        """Give the Arrow schema that its dtypes promise."""
+        keys = column_keys(self.frame)
+        return _as_arrow(self.frame._meta, keys).schema
+
+    def reduced(
+        self,
+        columns: Sequence[str],
+        each: Callable[[Table, int | str], T],
+        merge: Callable[[Sequence[T]], T],
+        progress: Callable[[float], object],
+    ) -> T:
+        """Merge what a function makes of each partition."""
+        keys = {name: key for name, key in column_keys(self.frame).items() if name in columns}
+        read = shared(lambda part, at: each(_as_arrow(part, keys), f"partition {at}"))
+        partitions = self.frame[list(keys.values())].to_delayed()
+        found: list[Lazy[T]] = [later(call, read, one, at) for at, one in enumerate(partitions)]
+        return merged(merge, found).compute()
+
+
+def _as_arrow(partition: Any, keys: Mapping[str, object]) -> Table:
+    try:
+        return pa.Table.from_pandas(
+            partition[list(keys.values())].set_axis(list(keys), axis=1), preserve_index=False
+        )
+    except pa.ArrowException as error:
+        raise DataError(f"A column of the frame holds values of several kinds: {error}.") from None
 
 
 def column_keys(frame: object, wanted: Collection[str] | None = None) -> Mapping[str, object]:

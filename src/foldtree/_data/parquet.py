@@ -1,7 +1,8 @@
 """A Parquet file, or a folder of them, as Arrow tables or as a sheet that keeps their types."""
 
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Final
 
 import numpy as np
@@ -25,6 +26,17 @@ class Declared:
 
     categorical: tuple[str, ...] = ()
     ordered: Mapping[str, tuple[str, ...]] = field(factory=dict)
+
+
+def is_parquet(path: str) -> bool:
+    """Say whether a path is a folder, or a regular file that starts and ends as Parquet does."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                start = file.read(len(PARQUET))
+                file.seek(-len(PARQUET), os.SEEK_END)
+                return start == file.read() == PARQUET
+    return os.path.isdir(path)
 
 
 def parquet_dataset(source: bytes | str, name: str) -> Any:

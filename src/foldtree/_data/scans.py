@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import (
     TYPE_CHECKING,
@@ -43,6 +43,7 @@ M = TypeVar("M")
 
 SAMPLE_SIZE: Final = 300_000
 """More rows than this seldom change a tree that is small enough to read."""
+FEWEST_DRAWN: Final = 100
 
 
 class _Found(NamedTuple):
@@ -81,6 +82,22 @@ class Scan:
     def names(self) -> list[str]:
         """The source's own columns. A struct is one of them."""
         return names_in(self.source.schema())
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The dotted names of the columns that are neither the labels nor the weights."""
+        names = flat(self.source.schema().empty_table().select(self.names)).column_names
+        return [one for one in names if one not in (self.origin.label, self.origin.weight)]
+
+    def check_unchanged(self, before: Mapping[Any, int], now: Mapping[Any, int]) -> None:
+        """Compare the checksums of two passes, by column. `None` holds the number of rows."""
+        for name in (one for one in now if before.get(one, now[one]) % 2**64 != now[one] % 2**64):
+            what = f"the values of {describe(name)} differ"
+            what = what if name else f"it had {counted(before[name], 'row')}, and now {now[name]:,}"
+            raise DataError(
+                f"{self.source.name} changed while it was being read: {what}. Learn from a copy"
+                " that nothing writes to, or from a query that always gives the same rows."
+            )
 
     def holding(self, features: Collection[str]) -> list[str]:
         """Name the columns that hold some features, the labels and the weights."""
@@ -124,10 +141,15 @@ def _of_batch(
     try:
         return _Found(each(table, at if isinstance(at, int) else 0), skipped)
     except DataError as error:
-        if not at or not re.search(r"[Ss]ample \d", str(error)):
+        if not at or not names_a_row(error) or name in str(error):
             raise
         place = f"Counting from row {at:,}" if isinstance(at, int) else f"In {at}"
         raise DataError(f"{place} of {name}: ", *parts_of(error)) from None
+
+
+def names_a_row(error: DataError) -> bool:
+    """Say whether an error gives the number of a sample."""
+    return bool(re.search(r"(?:[Ss]ample|row) \d", str(error)))
 
 
 def _merged(merge: Callable[[Sequence[M]], M], parts: Sequence[_Found]) -> _Found:
@@ -226,6 +248,6 @@ def scan_of(
         own = separated(columns, label=label, weight=weight, source=name)
         return narrowed(own, record, label_type, name, lambda at: f"row {first + at} of {name}")
 
-    size = whole_number("sample_size", sample_size, at_least=100)
+    size = whole_number("sample_size", sample_size, at_least=FEWEST_DRAWN)
     origin, skips = Settings(label=label, weight=weight), switch("skip_unlabelled", skips)
     return Scan(source, origin, convert, size, skips, needs_all=record is not None)

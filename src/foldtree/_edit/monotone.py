@@ -146,21 +146,32 @@ class Rivalry:
 
 def check_monotone(tree: Node, rules: Settings, way_on: str) -> None:
     """Refuse a tree that breaks a `monotone` rule, by its shares or by a label set by hand."""
+    for _, feature, fault in breaches(tree, rules):
+        rule = Option("monotone", {feature: rules.monotone[feature]})
+        raise DataError("This would break the tree's rule ", rule, f": {fault}. {way_on}")
+
+
+def breaches(tree: Node, rules: Settings) -> Iterator[tuple[Place, str, str]]:
+    """Yield the splits that must go for a tree to be monotone, each with a feature and a fault."""
     trends = _trends_in(tree, rules)
     review = Rivalry(trends, dict(regions(tree)) if trends.by_feature else {})
 
-    def refusal(feature: str, fault: str) -> DataError:
-        rule = Option("monotone", {feature: rules.monotone[feature]})
-        return DataError("This would break the tree's rule ", rule, f": {fault}. {way_on}")
-
-    for place, region in review.regions.items():
-        if isinstance(split := place.node, BaseSplit) and trends.has_gap(split, region):
-            raise refusal(split.feature, f"some values of {describe(split.feature)} get no branch")
+    def faults(place: Place) -> Iterator[tuple[str, str]]:
+        if isinstance(split := place.node, BaseSplit) and trends.has_gap(
+            split, review.regions[place]
+        ):
+            yield split.feature, f"some values of {describe(split.feature)} get no branch"
         for feature, low, high in (pair for child in place.below for pair in review.pairs(child)):
             if trends.falls(low.node, high.node, feature):
                 lower, higher = (_worded(one, review.regions[one]) for one in (low, high))
-                raise refusal(feature, f"it gives {lower}, but {higher}")
-        review.accepted.add(place)
+                yield feature, f"it gives {lower}, but {higher}"
+
+    for place in sorted(review.regions, key=lambda one: one.depth):
+        if place.parent is None or place.parent in review.accepted:
+            if found := next(faults(place), None):
+                yield place, *found
+            else:
+                review.accepted.add(place)
 
 
 def _worded(place: Place, region: Region) -> str:

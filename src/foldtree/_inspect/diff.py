@@ -8,7 +8,7 @@ from numbers import Number
 from typing import Any, Final, Generic, NamedTuple, Never, TypeAlias, TypeVar, final
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from toolz import groupby
 
 from foldtree._core.conditions import Condition, same
@@ -34,7 +34,8 @@ from foldtree._data.frames import Frame
 from foldtree._edit.overlay import Position, Stop, overlaid
 from foldtree._inspect.rules import all_of, sentence
 from foldtree._predict.assignment import assign, samples_or_records
-from foldtree._targets.observed import weights_or_ones
+from foldtree._targets.observed import as_floats, weights_or_ones
+from foldtree._targets.outcomes import exposure_of
 
 L = TypeVar("L")
 L_co = TypeVar("L_co", covariant=True)
@@ -62,8 +63,8 @@ class Change(Generic[L_co]):
     new: L_co
     rows: float | None = None
     fallback: bool = False
-    fixed: float | None = None
-    broken: float | None = None
+    fixed: float | None = field(default=None, eq=False)
+    broken: float | None = field(default=None, eq=False)
 
     def __str__(self) -> str:
         return _sentence(self)
@@ -87,8 +88,8 @@ class RegressionChange:
     new: float
     rows: float | None = None
     fallback: bool = False
-    fixed: float | None = None
-    broken: float | None = None
+    fixed: float | None = field(default=None, eq=False)
+    broken: float | None = field(default=None, eq=False)
 
     def __str__(self) -> str:
         return _sentence(self)
@@ -231,7 +232,7 @@ def _changes(make: Callable[..., C], old: Node, new: Node, on: object, error: _E
     tallies: Sequence[Sequence[float | None]] = [(None,) * 3] * len(boxes)
     if on is not None:
         asked = splits_by_feature(old).keys() | splits_by_feature(new).keys()
-        tallies = _tallies(both, asked, boxes, on, error)
+        tallies = _tallies(both, asked, boxes, on, error, exposure_of(new))
     changes = (
         make(tuple(region.values()), was, now, rows, fallback, *scores)
         for (region, (was, now, fallback), _), (rows, *scores) in zip(boxes, tallies, strict=True)
@@ -296,7 +297,7 @@ def _along(name: str, alike: Sequence[_Box]) -> Iterator[_Box]:
 
 
 def _tallies(
-    both: Node, asked: set[str], boxes: Sequence[_Box], data: object, error: _Error
+    both: Node, asked: set[str], boxes: Sequence[_Box], data: object, error: _Error, per: object
 ) -> Sequence[tuple[float | None, ...]]:
     """Give the weight of the rows in each box, of those that it fixes and of those it breaks."""
     batch, table = samples_or_records(data, asked, needs_labels=False)
@@ -320,13 +321,16 @@ def _tallies(
     weights = np.ones(len(owners)) if table is None else weights_or_ones(table)
     labels = [None] * len(rows) if table is None else take(table.labels, rows.data)
     is_labelled = table is not None and any(plain(one) is not None for one in table.labels)
+    if table and isinstance(per, str) and (is_labelled := is_labelled and per in table.columns):
+        with np.errstate(all="ignore"):  # A rate is set beside the row's own rate.
+            labels = (as_floats(table.labels) / as_floats(table.columns[per]))[rows].tolist()
     parts: list[tuple[list[float], ...]] = [([], [], []) for _ in boxes]
     for at, label, weight in zip(
         owners[rows].tolist(), labels, weights[rows].tolist(), strict=True
     ):
         parts[at][0].append(weight)
-        if (actual := plain(label)) is not None:
-            before, after = (error(guess, actual) for guess in boxes[at].outcome[:2])
+        if (truth := plain(label)) is not None:
+            before, after = (error(guess, truth) for guess in boxes[at].outcome[:2])
             parts[at][1].append(weight * (after < before))
             parts[at][2].append(weight * (after > before))
     sums = [tuple(map(math.fsum, part)) for part in parts]

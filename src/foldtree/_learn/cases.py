@@ -68,9 +68,10 @@ def cases_of(
     if groups is not None:
         ids |= _within_groups(taken, groups).difference(wanted)
 
-    if design is not None:  # The rows of a rare label, which were drawn most fully, count as one.
-        weights = factors.take(rows) / factors.min() * (1 if weights is None else weights)
-        scale *= float(factors.min())
+    if design is not None:
+        unit = _design_effect(factors.take(rows), loss.signals(rows))
+        weights = factors.take(rows) / unit * (1 if weights is None else weights)
+        scale *= unit
     weights = None if weights is None or (weights == 1).all() else weights
     taken, loss = taken.without(ids), loss.resampled(rows, weights)
     splitter = FoldSplitter.grouped(taken, loss.observed, weights, groups)
@@ -93,6 +94,13 @@ def _effective(weights: Floats) -> tuple[Floats, float]:
     rising = np.sort(shares)  # So that the sums round alike in any order of rows.
     unit = float(np.square(rising).sum() / rising.sum())
     return shares / unit, heaviest * unit
+
+
+def _design_effect(factors: Floats, signals: Floats) -> float:
+    """Give how many times more a mean varies in a sample than it would in all the rows."""
+    gaps = signals / (np.abs(signals).max(initial=0) or 1)
+    squares = factors * np.square(gaps - np.average(gaps, axis=0, weights=factors)).sum(axis=1)
+    return float(factors @ squares / squares.sum() if squares.any() else factors.max())
 
 
 def _within_groups(data: Encoded, groups: Ints) -> set[str]:

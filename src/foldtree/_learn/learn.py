@@ -22,13 +22,16 @@ from foldtree._core.tree import (
     Tree,
     checked_node,
 )
-from foldtree._data.columns import columns_of, dataset_of
+from foldtree._data.columns import Columns, columns_of, dataset_of
+from foldtree._data.scans import Scan
 from foldtree._edit.keeping import weighed_as_before, with_rules_of, with_stated
 from foldtree._grow.kinds import LABELS, NUMBERS, RATES, TreeKind
 from foldtree._grow.options import Options, Progress, reporter
+from foldtree._kernel.dtypes import Floats
 from foldtree._learn.ask import ask as ask, regression_ask as regression_ask  # For old pickles.
 from foldtree._learn.deviance import Deviance
 from foldtree._learn.inheritance import KEPT, inherited, inheriting, outline, required_top, suited
+from foldtree._learn.large import learned_from_scan, standing_for, with_margin
 from foldtree._learn.losses import Errors, LogLoss, Loss, Squares
 from foldtree._learn.recipe import Request, learned
 from foldtree._targets.labels import ClassWeight
@@ -72,7 +75,7 @@ def learn(
     else its default. One that is given wins, so `ignore=()` switches an old rule off.
 
     Args:
-        samples: Read once. Their order never changes the tree.
+        samples: Read once, unless they are a `scan`. Their order never changes the tree.
         max_leaves: The most leaves. If that binds, a search finds the best use of them.
         max_depth: The most questions on any path.
         min_leaf: The least weight of any leaf but a root.
@@ -150,22 +153,38 @@ def _learned(
     """Learn by the options that were given, and for the others by those that the trees keep."""
     if start is KEPT:
         start = None if previous is None else required_top(previous)
-    olds = {
-        name: one for name, one in (("previous", previous), ("start", start)) if one is not None
-    }
-    table, given = (
-        columns_of(samples),
-        {name: one for name, one in options.items() if one is not KEPT},
-    )
+    olds = {"previous": previous, "start": start}
     for name, old in olds.items():
-        if (task := checked_node(old).answer.task) != kind.task:
+        if old is not None and (task := checked_node(old).answer.task) != kind.task:
             raise DataError(Option(name), f" is a {task} tree. Give one of the kind to be learned.")
-        table = weighed_as_before(old, table)
-    rules = inherited(previous, start, given)
+    given = {name: one for name, one in options.items() if one is not KEPT}
+    rules, report = inherited(previous, start, given), reporter(progress)
     kind = kind if rules.exposure is None else RATES
+
+    def from_table(table: Columns, factors: Floats | None, report: Progress) -> Node:
+        for old in (one for one in olds.values() if one is not None):
+            table = weighed_as_before(old, table)
+        return _from_table(
+            standing_for(table, factors), kind, rules, given, start, previous, report
+        )
+
+    if isinstance(samples, Scan):
+        return learned_from_scan(samples, rules, kind, from_table, report)
+    return from_table(columns_of(samples), None, report)
+
+
+def _from_table(
+    table: Columns,
+    kind: TreeKind,
+    rules: Settings,
+    given: Mapping[str, object],
+    start: Node | None,
+    previous: Node | None,
+    progress: Progress,
+) -> Node:
     own = Options(**stated(suited(rules, given, table)), criterion="entropy", kind=kind)
     request = Request(
-        options=own,
+        options=evolve(own, min_leaf=with_margin(own.min_leaf, table)),
         loss=_loss(rules, kind).read,
         max_leaves=own.max_leaves,
         seed=own.seed,
@@ -173,9 +192,9 @@ def _learned(
         start=start,
         previous=previous,
         monotone=own.monotone,
-        progress=reporter(progress),
+        progress=progress,
     )
-    tree = learned(dataset_of(table), request)
+    tree: Node = learned(dataset_of(table), request)
     kept = with_stated(tree, evolve(rules, start=outline(start)), table.origin)
     way_on = "A label that was set by hand goes against these samples. Change it, or drop the rule."
     return with_rules_of(kept, tree, way_on)

@@ -23,7 +23,7 @@ from foldtree._data.frames import Frame
 from foldtree._data.scans import Scan, over_batches
 from foldtree._inspect.rules import RegressionRule, Rule, all_of, regression_rules, rules
 from foldtree._kernel.dtypes import Flags
-from foldtree._predict.assignment import Assignment, Batch, assign, samples_or_records
+from foldtree._predict.assignment import Assignment, Batch, assign, batch_of, samples_or_records
 from foldtree._predict.records import Query
 from foldtree._predict.steps import numbered_column
 from foldtree._score.drift import (
@@ -228,7 +228,10 @@ def _traffic(tree: Node, data: Any) -> tuple[list[float], list[str], Sequence[An
     made, tested = scan(tree), splits_by_feature(tree)
 
     def walked(rows: object, warns: bool) -> _Walked:
-        batch, table = samples_or_records(rows, tested, needs_labels=True)
+        if isinstance(data, Scan) and data.origin.label is None:
+            batch, table = batch_of(rows, tested, warns=warns), None
+        else:
+            batch, table = samples_or_records(rows, tested, needs_labels=True)
         actual = None if table is None else observed(tree, table, warns=warns)
         return _Walked(batch, assign(tree, batch, warns=False), actual)  # An alert says it instead.
 

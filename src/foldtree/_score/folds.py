@@ -10,9 +10,9 @@ from attrs import frozen
 from foldtree._core.errors import DataError, Option
 from foldtree._data.columns import Columns
 from foldtree._data.encoding import Encoded, Ranks, ranked_feature
+from foldtree._data.hashing import fingerprints, permutation
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.runs import stable_order
-from foldtree._score.hashing import fingerprints, permutation
 from foldtree._score.repeats import Observed, copy_numbers, found_groups, id_names
 
 _STRATA: Final = 10

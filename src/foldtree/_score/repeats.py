@@ -8,9 +8,9 @@ from typing import Final, TypeAlias
 import numpy as np
 
 from foldtree._data.encoding import Encoded, Feature
+from foldtree._data.hashing import Hashes, fingerprints, permutation
 from foldtree._kernel.dtypes import Codes, Floats, Ints
 from foldtree._kernel.runs import stable_order
-from foldtree._score.hashing import Hashes, fingerprints, permutation
 
 Observed: TypeAlias = Codes | Ints | Floats
 """Each row's outcome: a label's position, or a float."""

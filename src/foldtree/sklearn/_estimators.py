@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from itertools import compress
 from numbers import Integral, Real
@@ -20,6 +20,7 @@ from typing import (
 )
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
@@ -30,7 +31,7 @@ from foldtree._core.checks import one_of
 from foldtree._core.errors import DataError, Option, warn
 from foldtree._core.samples import Row
 from foldtree._core.settings import Names
-from foldtree._core.tree import Node, RegressionTree, Tree, nodes
+from foldtree._core.tree import Node, RegressionTree, Tree, nodes, settings, with_settings
 from foldtree._data.arrays import from_array
 from foldtree._data.columns import Column, Columns, Dataset, dataset_of
 from foldtree._data.frames import Frame
@@ -38,6 +39,7 @@ from foldtree._inspect.importances import importances
 from foldtree._learn.learn import learn
 from foldtree._predict.assignment import Assignment, assign_columns
 from foldtree._targets.labels import ClassWeight
+from foldtree._targets.outcomes import columns_for
 from foldtree.sklearn._ensembles import check_class_weights, rising_label
 from foldtree.sklearn._inputs import (
     Grid,
@@ -120,7 +122,9 @@ class _TreeEstimator(BaseEstimator, Generic[N]):  # type: ignore[misc]  # It is 
             columns[name] = groups_of(groups, grid.size)
         fitted._names = grid.names
         table = Columns(columns, answers, weights_of(sample_weight, grid.size))
-        fitted.tree_ = fitted._learn(table, options)
+        fitted.tree_ = tree = fitted._learn(table, options)
+        if groups is not None:  # No later table has the column that was made up for them.
+            fitted.tree_ = with_settings(tree, evolve(settings(tree), group=None))
         self.__dict__ = fitted.__dict__
         return self
 
@@ -138,11 +142,14 @@ class _TreeEstimator(BaseEstimator, Generic[N]):  # type: ignore[misc]  # It is 
 
     def _assigned(self, X: object) -> Assignment:
         check_is_fitted(self, "tree_")
+        return assign_columns(self.tree_, *self._columns(X))
+
+    def _columns(self, X: object) -> tuple[Callable[[str], Column], int]:
         grid = grid_of(self, X, is_fitting=False)
         # scikit-learn checks only names that are text, so numbered columns may have moved.
         names = grid.names if set(grid.names) == set(self._names) else self._names
         place = {name: at for at, name in enumerate(names)}
-        return assign_columns(self.tree_, lambda name: grid.column(place[name]), grid.size)
+        return lambda name: grid.column(place[name]), grid.size
 
     def _options(self, grid: Grid) -> _Shared:
         if isinstance(self.min_leaf, Real) and 0 < float(self.min_leaf) < 1:
@@ -287,6 +294,8 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
     """A small tree from `regression.learn`. It takes text columns and missing values as they are.
 
     Its parameters and `tree_` are as for `TreeClassifier`, but `monotone` takes "up" or "down".
+    `exposure` is the name of a column of `X`, or 1 for plain counts. `y` then holds events,
+    `predict` gives rates, and `score` is the share of the Poisson deviance that is saved.
 
     >>> rooms = [[1], [2], [5], [6]] * 10
     >>> TreeRegressor().fit(rooms, [100, 100, 250, 250] * 10).predict([[1], [9]]).tolist()
@@ -294,6 +303,8 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
     """
 
     __module__ = "foldtree.sklearn"
+
+    exposure: str | Literal[1] | None = None
 
     def __init__(
         self,
@@ -303,6 +314,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
         min_leaf: float = 0,
         categorical: Names = (),
         ignore: Names = (),
+        exposure: str | Literal[1] | None = None,
         group: str | int | None = None,
         monotone: ByColumn[str] = None,  # mypy finds no literals through a union of mappings.
         ordered: ByColumn[Iterable[object]] = None,
@@ -313,6 +325,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
         self.min_leaf = min_leaf
         self.categorical = categorical
         self.ignore = ignore
+        self.exposure = exposure
         self.group = group
         self.monotone = monotone
         self.ordered = ordered
@@ -323,6 +336,16 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
         assignment = self._assigned(X)
         return assignment.per_row((node.answer.guess for node in assignment.nodes), np.float64)
 
+    def score(self, X: Cells, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give R², or with `exposure` D², since rates can't be set beside numbers of events."""
+        check_is_fitted(self, "tree_")
+        if settings(self.tree_).exposure is None:
+            return float(super().score(X, y, sample_weight))
+        column, size = self._columns(X)
+        columns = {name: column(name) for name in columns_for(self.tree_)}
+        table = Columns(columns, targets_of(y, size), weights_of(sample_weight, size))
+        return regression.evaluate(self.tree_, dataset_of(table)).d2
+
     def _answers(self, y: object, size: int) -> Column:
         return targets_of(y, size)
 
@@ -330,7 +353,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[RegressionTree[Row]]):  # typ
         samples: Dataset[Row, float] = dataset_of(table)
         given = keyed_by_name("monotone", self.monotone, self._names)
         trends = cast("dict[str, Literal['up', 'down']]", given)  # `learn` checks them.
-        return regression.learn(samples, monotone=trends or None, **options)
+        return regression.learn(samples, monotone=trends or None, exposure=self.exposure, **options)
 
 
 def _seed(random_state: object) -> int:

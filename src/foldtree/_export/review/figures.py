@@ -43,7 +43,8 @@ def level_of(answer: Any, label: object, chosen: Iterable[Condition] = ()) -> Le
         return Level(math.nan, 0)
     z = standard_errors(0.95, chosen)
     if label is None:
-        return Level(answer.guess, answer.weight, answer.reach(z), answer.wording().support)
+        support = "" if answer.measure == "mean" else answer.wording().support
+        return Level(answer.guess, answer.weight, answer.reach(z), support)
     return Level(answer.share(label), answer.weight, answer.counts._reach(label, z))
 
 
