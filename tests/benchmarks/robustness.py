@@ -232,6 +232,8 @@ def trial(kind, truth, condition, seed, learners=(own_tree,)):
         rows = rows.assign(years=years, y=draw.poisson(rows.y * years))
     evidence = rows.y.rank().corr(is_high) * size**0.5
     rows = altered(rows, draw)
+    if kind.is_rate and len(rows) == size:  # Clusters and costs weaken the evidence of a count.
+        evidence = rows.y.rank().corr(is_high) * size**0.5
 
     def is_found(leaves, answers):
         if leaves > truth.leaves + 2:

@@ -58,6 +58,6 @@ def test_a_sampled_table_is_read_by_the_flags_and_names_its_bad_rows(run):
     frame.to_parquet("t.parquet")
     learn = "learn", "t.parquet", *LEARN, "--regression", "--sample-size", "1000", "--missing=-999"
     assert run(*learn).refused("row 3457", "no label") and not Path("new.json").exists()
-    done = run(*learn, "--skip-unlabelled", "--folds", "2")
+    done = run(*("2" if one == "0" else one for one in learn), "--skip-unlabelled")
     assert done.err.count("Skipped 1 row") == 1 and "or missing" in done.out and "R²" in done.out
     assert regression.load("new.json").summary.weight == len(frame) - 1

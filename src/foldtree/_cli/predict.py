@@ -52,8 +52,7 @@ def predict(
     with progress_bar(is_wanted=not sys.stdout.isatty()) as show:
         names = names_in(stream.source.schema())
         for table, first in stream.source.tables(names, partial(show, "Predicting")):
-            if len(table):
-                _write(tree, stream.sheet(table, first)[0], label, leaf, not first)
+            _write(tree, stream.sheet(table, first)[0], label, leaf, not first)
 
 
 def _write(tree: Node, sheet: Sheet, label: object, leaf: bool, is_first: bool) -> None:

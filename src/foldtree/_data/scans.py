@@ -110,12 +110,14 @@ class Scan:
         columns: Sequence[str],
         each: Callable[[Table, int], M],
         merge: Callable[[Sequence[M]], M],
+        *,
+        warns: bool = True,
     ) -> M:
         """Read the source once, and merge what a function makes of each batch that has rows."""
         bare = evolve(self, source=cast("Source", None), progress=lambda _: None)  # For workers.
         read = partial(_of_batch, bare, self.source.name, each)
         found = self.source.reduced(columns, read, partial(_merged, merge), self.progress)
-        if found.skipped:
+        if found.skipped and warns:
             warn(f"Skipped {counted(found.skipped, 'row')} of {self.source.name} with no label.")
         if found.result is None:
             raise DataError(f"There are no samples in {self.source.name}. Give at least one.")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from operator import attrgetter, methodcaller
 from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
@@ -60,11 +61,15 @@ class Batches:
         """Yield each batch, with the number of its first row."""
         import pyarrow as pa
 
-        size, done = self.size(), 0
-        for batch in self.read(columns):
-            yield pa.table(batch), done
-            done += batch.num_rows
-            progress(min(done / size, 1) if size else 0)
+        size, done, waiting, rows = self.size(), 0, [], 0
+        for batch in chain(self.read(columns), [None]):
+            if batch is not None:  # Small batches are joined, since each has a fixed cost.
+                waiting.append(pa.table(batch))
+                rows += batch.num_rows
+            if rows > (0 if batch is None else BATCH_ROWS // 2):
+                yield pa.concat_tables(waiting).combine_chunks(), done
+                done, waiting, rows = done + rows, [], 0
+                progress(min(done / size, 1) if size else 0)
 
     def reduced(
         self,
@@ -110,19 +115,22 @@ def _of_path(path: str) -> Batches:
 
     def read(columns: Sequence[str]) -> Iterator[Any]:
         with reading(name):
-            yield from _scanned(parquet_dataset(path, name), columns)
+            whole = parquet_dataset(path, name)
+            for file in whole.get_fragments():
+                for group in file.split_by_row_group():  # Or Arrow would read far ahead.
+                    yield from _scanned(group, columns, schema=whole.schema)
 
     schema, size = attrgetter("schema"), methodcaller("count_rows")
     return Batches(name, partial(opened, schema), read, partial(opened, size))
 
 
-def _scanned(dataset: Any, columns: Sequence[str]) -> Iterator[Any]:
+def _scanned(dataset: Any, columns: Sequence[str], **options: object) -> Iterator[Any]:
     from pyarrow import compute
 
     # As fields, since Arrow reads a dot in a plain name as a path.
     fields = {name: compute.field(name) for name in columns}
     yield from dataset.to_batches(
-        columns=fields, batch_size=BATCH_ROWS, batch_readahead=1, fragment_readahead=1
+        columns=fields, batch_size=BATCH_ROWS, batch_readahead=1, fragment_readahead=1, **options
     )
 
 

@@ -77,3 +77,10 @@ def rounded(parts: Floats) -> Floats:
         return joined(parts)
     sums = map(math.fsum, parts.reshape(-1, parts.shape[-1]).tolist())
     return np.fromiter(sums, np.float64).reshape(parts.shape[:-1])
+
+
+def shortened(numbers: Floats, bits: int) -> Floats:
+    """Keep so many significant bits of each number."""
+    fractions, exponents = np.frexp(numbers)
+    short: Floats = np.ldexp(np.ldexp(fractions, bits).round(), exponents - bits)
+    return short

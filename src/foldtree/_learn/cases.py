@@ -11,7 +11,7 @@ import numpy as np
 from foldtree._data.columns import Column
 from foldtree._data.encoding import Encoded, Ranks
 from foldtree._kernel.dtypes import Floats, Ints
-from foldtree._kernel.sums import exact_parts, joined, sums_by
+from foldtree._kernel.sums import exact_parts, joined, shortened, sums_by
 from foldtree._learn.losses import Loss
 from foldtree._score.folds import FoldSplitter, group_numbers
 from foldtree._score.repeats import MANY, copy_numbers, found_groups, id_names, is_table_of_counts
@@ -19,6 +19,8 @@ from foldtree._targets.observed import as_floats
 
 LARGE_TABLE: Final = 50_000
 """With this many rows little luck is left, so more rows or a teacher would only cost time."""
+_DESIGN_BITS: Final = 6
+"""A sample's weights are rounded to so many bits, since short weights are far quicker to add."""
 
 
 class Cases(NamedTuple):
@@ -70,7 +72,9 @@ def cases_of(
 
     if design is not None:
         unit = _design_effect(factors.take(rows), loss.signals(rows))
-        weights = factors.take(rows) / unit * (1 if weights is None else weights)
+        weights = shortened(factors.take(rows) / unit, _DESIGN_BITS) * (
+            1 if weights is None else weights
+        )
         scale *= unit
     weights = None if weights is None or (weights == 1).all() else weights
     taken, loss = taken.without(ids), loss.resampled(rows, weights)

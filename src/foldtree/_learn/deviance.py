@@ -16,7 +16,7 @@ from foldtree._grow.options import Options
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.loops import POISSON
-from foldtree._kernel.sums import on_grid
+from foldtree._kernel.sums import on_grid, shortened
 from foldtree._learn.losses import RANKING_LEAVES, Loss, Losses, all_votes, charged
 from foldtree._learn.outliers import winsorised
 from foldtree._learn.teacher import Boosting, for_rates
@@ -53,7 +53,9 @@ class Deviance(Loss):
         dispersion = total((events - due) ** 2) / total(due)
         dispersion = max(dispersion, TOLERANCE * float(due.max()))
         # Single precision hides the rounding that another unit would bring.
-        own, due = (_single(one / dispersion) for one in (events, due))
+        own, due = (
+            shortened(one / dispersion, np.finfo(np.float32).nmant + 1) for one in (events, due)
+        )
         return cls(actual, own, due)
 
     def resampled(self, rows: Ints, weights: Floats | None) -> Self:
@@ -101,7 +103,8 @@ class Deviance(Loss):
         return 1.0
 
     def signals(self, rows: Ints) -> Floats:
-        return (self.events - self.due).take(rows)[:, np.newaxis]
+        # Roots tame a long tail of amounts, which would hide what the other rows agree on.
+        return (np.sqrt(self.events) - np.sqrt(self.due)).take(rows)[:, np.newaxis]
 
     def as_leaves(self, summaries: Summaries) -> tuple[Floats, Floats]:
         masses = masses_of(summaries.values.reshape(-1, 4), POISSON)
@@ -117,8 +120,3 @@ class Deviance(Loss):
 
     def rules(self, limits: SplitRules) -> SplitRules:
         return charged(limits, least_rows=min(SOME_ROWS, all_votes(self) / SOME_ROWS))
-
-
-def _single(numbers: Floats) -> Floats:
-    fractions, exponents = np.frexp(numbers)
-    return np.ldexp(fractions.astype(np.float32), exponents, dtype=np.float64)

@@ -132,7 +132,7 @@ def counted_in_full(tree: N, source: Scan, sample: Drawn) -> N:
     }
     columns = source.holding([*columns_for(tree), *filter(None, [rules.weight])])
     count = partial(_counted, tree, source.convert, fixed, _ignored(source, rules))
-    found = source.tables(columns, count, _added)
+    found = source.tables(columns, count, _added, warns=False)
     source.check_unchanged(sample.checksums, found.checksums)
     counted = with_answers(_widened(tree, found.additions), found.tallied.recounted(tree))
     tree = with_rules_of(tree, _obeying(counted, rules, fixed))

@@ -84,8 +84,8 @@ def drawn(scan: Scan, columns: Sequence[str], design: Design) -> Drawn:
     """Draw in one pass, or in two if some rows or groups are far more frequent than the others."""
 
     def filled(design: Design) -> _Reservoir:
-        whole = scan.tables(columns, partial(_of_batch, design), partial(_merged, design.size))
-        return _trimmed(design.size, whole)
+        each, merge = partial(_of_batch, design), partial(_merged, design.size)
+        return _trimmed(design.size, scan.tables(columns, each, merge, warns=not design.frequent))
 
     found = filled(design)
     if math.isfinite(min(found.cutoffs.values())):
