@@ -11,6 +11,7 @@ one snippet.
 
 import fcntl
 import getpass
+import json
 import os
 import re
 import subprocess
@@ -62,3 +63,27 @@ def check_types(snippet):
         f"Found but not expected: {sorted(found - expected)}\n{report}"
     )
     assert report.count(": error: ") == len(_ERROR.findall(report)), report
+
+
+def check_with_pyright(snippet, folder):
+    """Assert that pyright in strict mode reveals the same types, and rejects the same lines."""
+    source = textwrap.dedent(snippet)
+    (folder / "snippet.py").write_text(f"{source}\n", encoding="utf-8")
+    rules = {"typeCheckingMode": "strict", "reportUnusedExpression": False}
+    (folder / "pyrightconfig.json").write_text(json.dumps(rules), encoding="utf-8")
+    command = [sys.executable, "-m", "pyright", "--outputjson", "--pythonpath", sys.executable]
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
+    found = {
+        (
+            one["range"]["start"]["line"],
+            one["message"].rpartition('" is "')[2][:-1]
+            if one["severity"] == "information"
+            else "error",
+        )
+        for one in json.loads(done.stdout)["generalDiagnostics"]
+    }
+    assert found == {
+        (number, match[2] if match[1] == "is" else "error")
+        for number, line in enumerate(source.splitlines())
+        if (match := _EXPECTED.search(line))
+    }, done.stdout

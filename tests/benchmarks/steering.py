@@ -79,6 +79,33 @@ def retrained(frame, seed, slide, steps=3, **options):
     return [*changed, *(answers[:, 1:] == test["label"].to_numpy(str)).mean(axis=(1, 2))]
 
 
+def followed(frame, seed, steps=5):
+    """Turn a tenth of the rows to the rarer label, and slide a window from old rows to new ones.
+
+    Give the share of that segment's held-out rows that are found after each step, without and then
+    with `previous=`.
+    """
+    frame, held = frame.sample(frac=1, random_state=seed), len(frame) * 3 // 10
+    numbers = frame.select_dtypes("number").dropna(axis=1)
+    is_top = numbers > numbers.quantile(0.9)
+    is_turned = is_top[(is_top.mean() - 0.1).abs().idxmin()]
+    rarer = frame["label"].value_counts().idxmin()
+    later, width = (
+        frame.assign(label=frame["label"].mask(is_turned, rarer)),
+        (len(frame) - held) // 2,
+    )
+    stream = pd.concat([frame[held : held + width], later[held + width :]])
+    test = later[:held][is_turned[:held]]
+    steady, found = ft.learn(ft.from_frame(stream[:width], label="label")), []
+    for at in np.linspace(0, width, steps + 1, dtype=int)[1:]:
+        window = ft.from_frame(stream[at : at + width], label="label")
+        trees = ft.learn(window), (steady := ft.learn(window, previous=steady))
+        found.append(
+            [np.mean(np.array(ft.predict_many(one, test).best_guesses) == rarer) for one in trees]
+        )
+    return np.ravel(found)
+
+
 def report(titles, tables, measure, spelling):
     print_header(*titles)
     rows = []
@@ -114,6 +141,14 @@ def main():
 
         titles = "Answers changed", "With `previous=`", "Accuracy", "With `previous=`"
         report((f"Retraining, {objective}", *titles), tables, measure, ".2%")
+    if arguments.only != "monotone":
+        titles = (f"{new}% new{way}" for new in range(20, 101, 20) for way in ("", ", `previous=`"))
+        report(
+            ("A changed segment found", *titles),
+            tables,
+            lambda _, frame: np.mean([followed(frame, seed) for seed in range(3)], axis=0),
+            ".0%",
+        )
 
 
 if __name__ == "__main__":

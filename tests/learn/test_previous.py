@@ -105,3 +105,27 @@ def test_new_values_are_taken_in_and_no_sample_is_lost():
         assert asked(ft.learn(more, previous=previous)) == ["hue is a", "hue is b, c or missing"]
     numbers = [ft.Sample({"hue": at % 3}, at % 3 == 0) for at in range(60)]
     assert ft.learn(numbers, previous=old) == ft.learn(numbers)
+
+
+def test_a_split_that_is_too_wide_for_the_limit_is_regrown():
+    samples = [ft.Sample({"area": area}, area in "ad") for area in "abcde"] * 40
+    tree = ft.learn(samples, previous=ft.build(samples), max_leaves=4)
+    assert size(tree) == 2 and ft.evaluate(tree, samples).accuracy == 1
+
+
+@pytest.mark.parametrize("objective", ["label", "probability"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_segment_that_turned_bad_is_found_whole(objective, seed):
+    def applicants(is_later):
+        for _ in range(2_000):
+            one = {"age": draw.randrange(20, 59), "debt": draw.random(), "term": draw.randrange(9)}
+            risk = 0.1 + 0.5 * (one["debt"] > 0.7) + 0.3 * (one["term"] > 6)
+            yield ft.Sample(one, draw.random() < risk or (is_later and one["age"] > 55))
+
+    draw = Random(seed)
+    tree = ft.learn(applicants(True), previous=ft.learn(applicants(False), objective=objective))
+    assert all(
+        ft.predict_many(
+            tree, [one for one in applicants(True) if one.features["age"] > 55]
+        ).best_guesses
+    )

@@ -46,6 +46,9 @@ def retrained(
     old = judge.grown(evolve(start, allowed=np.zeros_like(start.allowed)))
     is_free = (start.firmness < REQUIRED) & start.allowed.any(axis=1)
     must_go = is_free & np.array([not one.is_old for one in given.level_order()])
+    # A split of many branches that the budget has no room for may still fit as one of two.
+    fitting = _kept(old, start, must_go, np.ones(len(must_go), np.intp), fresh.max_leaves)
+    must_go |= is_free & ~fitting & (old.skeleton.branch_counts > 2)
     challengers = _challengers(old.skeleton, fresh, judge)
 
     def reopened(is_cut: Flags) -> Draft:
