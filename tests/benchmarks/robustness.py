@@ -3,9 +3,10 @@
     python -m tests.benchmarks.robustness [KIND ...] [--seeds N] [--only CONDITION ...] [--no-peer]
 
 A tree finds a truth if its answers rank new rows by it with an AUC of 0.9, and it has at most two
-leaves more than the truth needs. Where there is no truth, it may have three leaves. Each cell gives
-the share of trials in which `learn` does so, and then that of scikit-learn's tuned tree. A cell in
-brackets has no clear evidence, and so no target. The exit status is 1 if a target is missed.
+leaves more than the truth needs. With outliers or skewed amounts, which stay in the leaves' means,
+it need only set those rows apart. Where there is no truth, it may have three leaves. Each cell
+gives the share of trials in which `learn` does so, and then that of scikit-learn's tuned tree. A
+cell in brackets has no clear evidence, and so no target. The exit status is 1 if one is missed.
 """
 
 import argparse
@@ -236,6 +237,8 @@ def trial(kind, truth, condition, seed, learners=(own_tree,)):
         evidence = rows.y.rank().corr(is_high) * size**0.5
 
     def is_found(leaves, answers):
+        if condition in ("outliers", "skewed amounts"):  # Their true means rank leaves by luck.
+            answers = truth.is_high(new, size).groupby(np.array(answers)).transform("mean")
         if leaves > truth.leaves + 2:
             return False
         return truth.leaves == 1 or roc_auc_score(truth.is_high(new, size), answers) >= 0.9

@@ -19,8 +19,9 @@ from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import distinct, starts_of
 from foldtree._kernel.sums import exact_parts, sums_by
 from foldtree._learn.losses import FEWEST_FOR_FOLDS, Loss
-from foldtree._learn.sizing import EVIDENCE, SEARCH_DEPTH, SEARCH_WIDTH
+from foldtree._learn.sizing import CELLS_AT_ONCE, EVIDENCE, SEARCH_DEPTH, SEARCH_WIDTH
 from foldtree._learn.teacher import SAMPLE_ROWS
+from foldtree._score.repeats import SOME_ROWS
 
 _FEW_VALUES: Final = 4
 """A feature with up to this many values makes a group of each. Any other makes two halves."""
@@ -65,7 +66,8 @@ def _improved(
     largest = np.sort((-sizes).argsort(kind="stable")[:count])
     for node in largest.compress(sizes.take(largest) >= FEWEST_FOR_FOLDS).tolist():
         places = np.flatnonzero(greedy.lifted(depths[node]).take(ends) == node)
-        some, own = places[:SAMPLE_ROWS], rows.take(places)
+        own = rows.take(places)
+        some = places[: _telling(_centred(loss, own[:SAMPLE_ROWS]), len(data.features))]
         leaves = greedy.lifted(depths[node] + 2).take(ends.take(some))
         if (pair := _hidden_pair(data, loss, rows.take(some), leaves)) is None:
             continue
@@ -73,6 +75,14 @@ def _improved(
         if question.features[0] >= 0:
             return _asking(greedy, is_given, node, question, data, start)
     return None
+
+
+def _telling(signals: Floats, features: int) -> int:
+    """Say how many rows to cross. Where few rows hold the variance, as if rare, it takes more."""
+    squares = np.square(signals).sum(axis=1)
+    kurtosis = len(squares) * float(squares @ squares) / (float(squares.sum()) ** 2 or 1)
+    most = CELLS_AT_ONCE // (_FEW_VALUES * features)
+    return max(min(int(SAMPLE_ROWS * kurtosis / SOME_ROWS), most), SAMPLE_ROWS)
 
 
 def _hidden_pair(data: Encoded, loss: Loss, rows: Ints, leaves: Ints) -> tuple[int, int] | None:
