@@ -161,10 +161,10 @@ def cases(tables):
     yield "200,000 × 20 numeric, 7 labels, 10% missing", 6, partial(growing, gaps)
     yield "200,000 × 20 categorical, multiway", 6, categorical
     subset = partial(categorical, splits="subset", with_others=True)
-    yield "200,000 × 20 categorical, subset", 4, subset
+    yield "200,000 × 20 categorical, subset", 5, subset
     if tables:
         adult = read_table(tables / "adult.csv")
-        yield "adult, subset", 2, partial(growing, lambda seed: adult, splits="subset")
+        yield "adult, subset", 3, partial(growing, lambda seed: adult, splits="subset")
     yield "200,000 × 20 regression, depth 12", 8, numbers
     yield "`learn`, 200,000 × 20, against one unpruned fit", 3, learning
     yield "200,000 attrs records, 20 fields", 3, from_records

@@ -162,3 +162,14 @@ def test_walk(compiled, random, rows, node_count):
     entries = random.integers(0, 50, rows), random.integers(0, node_count, rows)
     arguments = frozen(frozen(*columns), features, starts, *steps, *entries)
     assert_array_equal(compiled.walk(*arguments), plain.walk(*arguments), strict=True)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_route(compiled, seed):
+    draw = np.random.default_rng(seed)
+    codes, spans = draw.integers(0, 9, (3, 200), np.uint8), draw.integers(1, 8, 12)
+    tops = np.concatenate([[*np.sort(draw.integers(-1, 9, span - 1)), 9] for span in spans])
+    features, starts = draw.integers(-1, 3, 12), np.append(0, spans.cumsum())
+    steps = features, starts, tops, draw.integers(-1, 30, len(tops))
+    arguments = codes, *steps, draw.permutation(200), np.sort(draw.integers(0, 12, 200))
+    assert_array_equal(compiled.route(*arguments), plain.route(*arguments), strict=True)

@@ -723,6 +723,43 @@ def walk(
     return result
 
 
+def route(
+    const code_t[:, ::1] codes, const intp[::1] features, const intp[::1] starts,
+    const intp[::1] tops, const intp[::1] targets, const intp[::1] rows, const intp[::1] nodes,
+):
+    result = np.empty(rows.shape[0], np.intp)
+    cdef intp[::1] ends = result
+    cdef intp at = 0, stop, node, first, span, code, place, left, half
+    cdef const code_t* own
+    with nogil:
+        while at < rows.shape[0]:
+            node, stop = nodes[at], at + 1
+            while stop < rows.shape[0] and nodes[stop] == node:
+                stop += 1
+            first, span = starts[node], starts[node + 1] - starts[node]
+            if features[node] < 0:
+                for at in range(at, stop):
+                    ends[at] = -1
+            elif span == 5:  # As every threshold has.
+                own = &codes[features[node], 0]
+                for at in range(at, stop):
+                    code, place = own[rows[at]], first
+                    for half in range(4):
+                        place += code > tops[first + half]
+                    ends[at] = targets[place]
+            else:
+                own = &codes[features[node], 0]
+                for at in range(at, stop):
+                    code, place, left = own[rows[at]], first, span
+                    while left > 1:
+                        half = left >> 1
+                        place += half * (code > tops[place + half - 1])
+                        left -= half
+                    ends[at] = targets[place]
+            at = stop
+    return result
+
+
 def gather(list items, const intp[::1] positions):
     cdef tuple result = PyTuple_New(positions.shape[0])
     cdef intp at

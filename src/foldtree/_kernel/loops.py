@@ -23,6 +23,7 @@ __all__ = [
     "gather",
     "histogram",
     "partition",
+    "route",
     "scan",
     "sort",
     "walk",
@@ -44,6 +45,7 @@ partition: Final = _kernel.partition
 histogram: Final = _kernel.histogram
 add_up: Final = _kernel.add_up
 gather: Final = _kernel.gather
+route: Final = _kernel.route
 scan: Final = _kernel.scan
 
 _STRETCH: Final = 2**15

@@ -244,6 +244,18 @@ def walk(
 T = TypeVar("T")
 
 
+def route(
+    codes: Codes, features: Ints, starts: Ints, tops: Ints, targets: Ints, rows: Ints, nodes: Ints
+) -> Ints:
+    """Take one step of `walk` on codes. Give each row's target, or -1 if its node asks nothing."""
+    ends, going = np.full(len(rows), -1), np.flatnonzero(features.take(nodes) >= 0)
+    own, keys = nodes.take(going), (owners(starts) << 33) + tops
+    ends[going] = targets.take(
+        keys.searchsorted((own << 33) + codes[features.take(own), rows.take(going)])
+    )
+    return ends
+
+
 def gather(items: list[T], positions: Ints) -> tuple[T, ...]:
     """Give the item at each position. Every position must be in range."""
     return tuple(np.fromiter(items, object, len(items)).take(positions, mode="clip").tolist())

@@ -13,7 +13,7 @@ from foldtree._grow.engine.outcomes import Outcomes, Statistics, Summaries
 from foldtree._grow.options import Progress, check_row_count
 from foldtree._grow.split_rules import SplitRules
 from foldtree._kernel.dtypes import Codes, Ints, Words
-from foldtree._kernel.loops import partition, sort
+from foldtree._kernel.loops import partition, route, sort
 from foldtree._kernel.runs import lengths_of, owners, places_of, starts_of
 from foldtree._kernel.threads import each
 
@@ -101,8 +101,14 @@ def descend(
 ) -> tuple[Ints, Ints, Ints | None]:
     """Give the rows that go on from a level, their nodes, and unless all do their positions."""
     count = len(questions.features)
-    ends = questions.walk(codes, count + starts_of(questions.branch_counts), rows, nodes)
-    ends -= count
+    firsts, steps = starts_of(questions.branch_counts), questions.starts
+    if isinstance(codes, np.ndarray):
+        targets = np.where(
+            questions.branches < 0, -1, firsts.take(owners(steps)) + questions.branches
+        )
+        ends = route(codes, questions.features, steps, questions.tops, targets, rows, nodes)
+    else:  # On Dask, each feature has an array of its own.
+        ends = questions.walk(codes, count + firsts, rows, nodes) - count
     if ends.min(initial=0) >= 0:
         return rows, ends, None
     going = np.flatnonzero(ends >= 0)
