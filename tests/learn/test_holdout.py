@@ -1,4 +1,5 @@
 from collections import Counter
+from statistics import fmean
 
 import pytest
 
@@ -42,3 +43,8 @@ def test_the_latest_rows_are_held_out_and_labels_may_be_numbers():
 def test_a_share_must_leave_two_parts(samples, share):
     with pytest.raises(ft.DataError, match="share"):
         ft.holdout(samples, share=share)
+
+
+def test_whole_prices_are_numbers_and_not_thousands_of_labels():
+    _, held = ft.holdout(ft.Sample({"x": at % 7}, 100 * at) for at in range(3_000))
+    assert len(held) == 900 and fmean(one.label for one in held) == pytest.approx(150_000, rel=0.02)

@@ -33,9 +33,8 @@ def to_text(
 
 def _line(box: Box) -> str:
     whole = "always" if box.question is None else "all rows"
+    whole = ", ".join(filter(None, [box.view.outcome, whole]))
     line = f"{'│  ' * (box.place.depth - 1)}{box.mark}{box.place.condition or whole}"
-    if box.view.outcome and not box.parent:
-        line = f"{box.view.outcome}, {line}"
     if box.question is None:
         return ", ".join(filter(None, [f"{line} → {box.said}", box.folded]))
     return f"{line}: {box.said}" if box.view.decides and box.answer.weight else line

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean, pstdev
-from typing import Generic, NamedTuple, TypeVar, final
+from typing import Generic, TypeVar, final
 
 import numpy as np
-from attrs import asdict, frozen
+from attrs import frozen
 
 from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, Option, describe
@@ -27,12 +26,11 @@ from foldtree._core.tree import (
     nodes,
 )
 from foldtree._core.values import name_of
-from foldtree._data.columns import Column, Columns, Dataset, columns_of, dataset_of
-from foldtree._data.encoding import Encoded, Ranks, encode, ranked_feature, ranked_labels
+from foldtree._data.columns import Columns, Dataset, columns_of, dataset_of
+from foldtree._data.encoding import Ranks
 from foldtree._data.labels import weighed
-from foldtree._grow.engine import number_outcomes, weights_of
-from foldtree._grow.options import Options, TrainingPart
-from foldtree._kernel.dtypes import Codes, Flags, Floats
+from foldtree._grow.engine import weights_of
+from foldtree._kernel.dtypes import Flags
 from foldtree._score.evaluate import evaluated
 from foldtree._score.evaluation import (
     Evaluation,
@@ -42,7 +40,16 @@ from foldtree._score.evaluation import (
     regression_report,
     report,
 )
-from foldtree._score.folds import FoldSplitter, ranked_option
+from foldtree._score.folds import (
+    FoldSplitter,
+    Strata,
+    contents_of,
+    label_strata,
+    number_strata,
+    ranked_option,
+    rows_where,
+    training_part,
+)
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -193,7 +200,9 @@ def cross_validate(
     >>> round(result.accuracy, 3), result.leaves
     (0.643, (1, 1))
     """
-    trials = list(_trials(samples, learner, folds, seed, group, time, LabelAnswer.task, _labels))
+    trials = list(
+        _trials(samples, learner, folds, seed, group, time, LabelAnswer.task, label_strata)
+    )
     scores = tuple(evaluated(tree, dataset_of(rest), warns=False) for tree, rest in trials)
     return CrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
@@ -209,31 +218,13 @@ def regression_cross_validate(
     time: str | None = None,
 ) -> RegressionCrossValidation:
     """Do as `foldtree.cross_validate` does. Every fold gets its share of low and high values."""
-    trials = list(_trials(samples, learner, folds, seed, group, time, Summary.task, _numbers))
+    trials = list(_trials(samples, learner, folds, seed, group, time, Summary.task, number_strata))
     scores = tuple(evaluated(tree, dataset_of(rest), warns=False) for tree, rest in trials)
     return RegressionCrossValidation(scores, tuple(_leaf_count(tree) for tree, _ in trials))
 
 
 def _leaf_count(tree: Node) -> int:
     return sum(isinstance(node, BaseLeaf) for node in nodes(tree))
-
-
-class _Outcomes(NamedTuple):
-    """The outcome of each row, as the folds need it."""
-
-    observed: Codes | Floats
-    lacking: Callable[[Flags], Sequence[object]] = lambda _: ()
-    """Gives the labels that none of the flagged rows has."""
-
-
-def _labels(table: Columns) -> _Outcomes:
-    labels = ranked_labels(table.labels)
-    known = np.arange(labels.size)
-    return _Outcomes(labels.codes, lambda at: labels.decode(np.setdiff1d(known, labels.codes[at])))
-
-
-def _numbers(table: Columns) -> _Outcomes:
-    return _Outcomes(number_outcomes(table).numbers)
 
 
 def _trials(
@@ -244,7 +235,7 @@ def _trials(
     group: str | None,
     time: str | None,
     task: str,
-    read: Callable[[Columns], _Outcomes],
+    read: Callable[[Columns], Strata],
 ) -> Iterator[tuple[N, Columns]]:
     """Yield each fold's tree, which is of the kind asked for, and the samples held out from it."""
     folds, seed = whole_number("folds", folds, at_least=2), whole_number("seed", seed, at_least=0)
@@ -254,28 +245,16 @@ def _trials(
     groups, moments = ranked_option(table, group, "group"), ranked_option(table, time, "time")
     group = None if group is None else name_of(group)
     outcomes, lacking = read(table)
-    splitter = FoldSplitter.of(_contents(table, group), outcomes, weights_of(table), groups)
+    splitter = FoldSplitter.of(contents_of(table, group), outcomes, weights_of(table), groups)
     splits = (
         _by_chance(splitter, folds, seed)
         if moments is None
         else _by_time(moments, splitter, folds, group)
     )
     for is_given, is_held_out in splits:
-        tree = learner(dataset_of(_fold(table, is_given, group, lacking(is_given))))
+        tree = learner(dataset_of(training_part(table, is_given, group, lacking(is_given))))
         _check(tree, group, task)
-        yield tree, _rows(table, is_held_out)
-
-
-def _rows(table: Columns, flags: Flags) -> Columns:
-    # A memoryview gives ints to a column that is a tuple, and needs no copy for an array.
-    return table.take(np.flatnonzero(flags).data)
-
-
-def _fold(
-    table: Columns, is_given: Flags, group: str | None, lacking: Sequence[object]
-) -> TrainingPart:
-    given = asdict(_rows(table, is_given), recurse=False)
-    return TrainingPart(**given, group=group, lacking=tuple(lacking))
+        yield tree, rows_where(table, is_held_out)
 
 
 def _check(tree: Node, group: str | None, task: str) -> None:
@@ -286,21 +265,6 @@ def _check(tree: Node, group: str | None, task: str) -> None:
             *(f"The learner's tree asks about {describe(group)}, which ", Option("group")),
             *(" names. Have it leave that out, with ", Option("ignore", [group]), "."),
         )
-
-
-def _contents(table: Columns, group: str | None) -> Encoded:
-    columns = {name: table.columns[name] for name in sorted(table.columns.keys() - {group})}
-    try:
-        return encode(table, columns, Options().is_ordered)
-    except DataError:  # No tree can ask about some, so the learner ignores or refuses those.
-        usable = {name: column for name, column in columns.items() if _is_usable(name, column)}
-        return encode(table, usable, Options().is_ordered)
-
-
-def _is_usable(name: str, column: Column) -> bool:
-    with suppress(DataError):
-        return bool(ranked_feature(name, column))
-    return False
 
 
 def _by_chance(splitter: FoldSplitter, folds: int, seed: int) -> list[tuple[Flags, Flags]]:

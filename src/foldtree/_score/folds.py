@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Final, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, frozen
 
 from foldtree._core.errors import DataError, Option
-from foldtree._data.columns import Columns
-from foldtree._data.encoding import Encoded, Ranks, ranked_feature
+from foldtree._data.columns import Column, Columns
+from foldtree._data.encoding import Encoded, Ranks, encode, ranked_feature, ranked_labels
 from foldtree._data.hashing import fingerprints, permutation
-from foldtree._kernel.dtypes import Floats, Ints
+from foldtree._grow.engine import number_outcomes
+from foldtree._grow.options import Options, TrainingPart
+from foldtree._kernel.dtypes import Codes, Flags, Floats, Ints
 from foldtree._kernel.runs import stable_order
 from foldtree._score.repeats import Observed, copy_numbers, found_groups, id_names
 
@@ -102,3 +106,53 @@ def _strata(outcomes: Observed) -> Ints:
     if outcomes.dtype.kind != "f":
         return outcomes.astype(np.intp)
     return np.sort(outcomes)[:: len(outcomes) // _STRATA + 1].searchsorted(outcomes)
+
+
+class Strata(NamedTuple):
+    """The outcome of each row, as the folds need it."""
+
+    observed: Codes | Floats
+    lacking: Callable[[Flags], Sequence[object]] = lambda _: ()
+    """Gives the labels that none of the flagged rows has."""
+
+
+def label_strata(table: Columns) -> Strata:
+    """Read the outcomes as labels."""
+    labels = ranked_labels(table.labels)
+    known = np.arange(labels.size)
+    return Strata(labels.codes, lambda at: labels.decode(np.setdiff1d(known, labels.codes[at])))
+
+
+def number_strata(table: Columns) -> Strata:
+    """Read the outcomes as numbers."""
+    return Strata(number_outcomes(table).numbers)
+
+
+def rows_where(table: Columns, flags: Flags) -> Columns:
+    """Keep the flagged rows."""
+    # A memoryview gives ints to a column that is a tuple, and needs no copy for an array.
+    return table.take(np.flatnonzero(flags).data)
+
+
+def training_part(
+    table: Columns, is_given: Flags, group: str | None, lacking: Sequence[object]
+) -> TrainingPart:
+    """Keep the flagged rows, with what a learner must know of the others."""
+    given = asdict(rows_where(table, is_given), recurse=False)
+    return TrainingPart(**given, group=group, lacking=tuple(lacking))
+
+
+def contents_of(table: Columns, group: str | None) -> Encoded:
+    """Encode all that rows can be told apart by, other than their group."""
+    columns = {name: table.columns[name] for name in sorted(table.columns.keys() - {group})}
+    try:
+        return encode(table, columns, Options().is_ordered)
+    except DataError:  # No tree can ask about some, so the learner ignores or refuses those.
+        usable = {name: column for name, column in columns.items() if _is_usable(name, column)}
+        return encode(table, usable, Options().is_ordered)
+
+
+def _is_usable(name: str, column: Column) -> bool:
+    with suppress(DataError):
+        return bool(ranked_feature(name, column))
+    return False

@@ -16,8 +16,16 @@ from foldtree._data.encoding import Ranks, ranked_feature
 from foldtree._data.labels import weighed
 from foldtree._grow.engine import weights_of
 from foldtree._kernel.dtypes import Flags
-from foldtree._score.cross_validate import _contents, _fold, _labels, _numbers, _rows
-from foldtree._score.folds import FoldSplitter, ranked_option
+from foldtree._score.folds import (
+    FoldSplitter,
+    contents_of,
+    label_strata,
+    number_strata,
+    ranked_option,
+    rows_where,
+    training_part,
+)
+from foldtree._score.repeats import MANY
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -53,14 +61,15 @@ def holdout(
     table, seed = weighed(columns_of(samples)), whole_number("seed", seed, at_least=0)
     groups, moments = ranked_option(table, group, "group"), ranked_option(table, time, "time")
     group = None if group is None else name_of(group)
-    is_measured = ranked_feature("label", table.labels).kind in ("float", "decimal")
-    outcomes, lacking = (_numbers if is_measured else _labels)(table)
-    splitter = FoldSplitter.of(_contents(table, group), outcomes, weights_of(table), groups)
+    labels = ranked_feature("label", table.labels)
+    is_measured = labels.kind in ("float", "decimal") or (
+        labels.kind == "int" and labels.size > MANY
+    )
+    outcomes, lacking = (number_strata if is_measured else label_strata)(table)
+    splitter = FoldSplitter.of(contents_of(table, group), outcomes, weights_of(table), groups)
     if moments is None:
         held, folds = Fraction(share).limit_denominator(_MOST_FOLDS).as_integer_ratio()
-        is_held = (
-            splitter.dealt(folds, seed) * held % folds < held
-        )  # These folds are evenly spaced.
+        is_held = splitter.dealt(folds, seed) * held % folds < held  # Evenly spaced folds.
     else:
         is_held = _latest(moments, share)
     is_given = ~is_held
@@ -71,8 +80,8 @@ def holdout(
             Option("share"),
             f" is {share}, which leaves one part empty. Give more samples, groups or moments.",
         )
-    given = _fold(table, is_given, group, lacking(is_given))
-    return dataset_of(given), dataset_of(_rows(table, is_held))
+    given = training_part(table, is_given, group, lacking(is_given))
+    return dataset_of(given), dataset_of(rows_where(table, is_held))
 
 
 def _latest(moments: Ranks, share: float) -> Flags:
