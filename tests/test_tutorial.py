@@ -22,6 +22,7 @@ TYPES = {
         f"reveal_type(ways[0].label)  # is: {LOAN}",
         "answer.label  # error: union-attr",
     ],
+    "tutorial-policy.md": ["ft.predict(new, old)  # error: misc"],
     "tutorial-service.md": [
         f"reveal_type(live)  # is: Split[Flight, {FLIGHT}] | Leaf[{FLIGHT}]",
         f"reveal_type(retrained)  # is: Split[Flight, {FLIGHT}] | Leaf[{FLIGHT}]",

@@ -196,3 +196,14 @@ def test_the_estimator_predicts_rates_and_scores_deviance():
     assert model.tree_ == TREE
     score = model.score(LATER.drop(columns="claims"), LATER.claims)
     assert score == pytest.approx(regression.evaluate(TREE, samples(LATER)).d2)
+
+
+def test_the_review_page_gives_the_unit_and_the_expected_events():
+    page, scores = (
+        ft.to_html(TREE, on=samples(LATER), by="area"),
+        regression.evaluate(TREE, samples(LATER)),
+    )
+    assert "rate of claims per year" in page and "D²" in page and "R²" not in page
+    assert (
+        f"have {LATER.claims.sum():,} events, and the tree expects {scores.expected:,.0f}." in page
+    )

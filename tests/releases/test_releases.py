@@ -17,6 +17,7 @@ from sklearn.base import clone
 import foldtree as ft
 from foldtree import dask, regression
 from tests.releases.second_values import PRICES, refusal, second_trees, second_values
+from tests.releases.third_values import third_trees, third_values
 from tests.releases.values import BUILDS, CELLS, CLASSES, model_file, public_values
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
@@ -57,8 +58,11 @@ def test_every_pickled_value_equals_the_one_made_today(release):
     assert list(map(repr, errors)) == list(map(repr, today.pop("errors")))
     for name, value in (today if release == RELEASES[0] else today | second_values()).items():
         old = pickle.loads(pickles[name])
-        assert isinstance(value, type(old)) and old == value, name
-        assert pickle.loads(pickle.dumps(old)) == copy.deepcopy(old) == value, name
+        assert pickle.loads(pickle.dumps(old)) == copy.deepcopy(old) == old, name
+        assert isinstance(value, type(old)), name
+        if isinstance(old, regression.Evaluation | regression.CrossValidation | regression.Audit):
+            old, value = str(old), str(value)  # Their sums may round differently in the last bits.
+        assert old == value, name
         assert str(old) and repr(old), name
 
 
@@ -71,7 +75,9 @@ def test_pickled_values_still_do_their_jobs(release):
     assert old["predictor"]({"outlook": "overcast"}) == today["results"][0]
     assert list(map(ft.explain, old["results"])) == list(map(ft.explain, today["results"]))
     assert old["predictions of records"].best_guesses == (True, True, True)
-    assert str(old["diff"]) == re.sub(r": \d fixed, \d broken", "", str(today["diff"]))
+    assert (
+        len({re.sub(r": \d fixed, \d broken", "", str(one["diff"])) for one in (old, today)}) == 1
+    )
 
 
 @each_release
@@ -148,7 +154,15 @@ def test_the_last_release_pickled_every_public_class():
     found = set(named_by(pickles_of(RELEASES[-1]).values()).values())
     public = [getattr(module, name) for module in (ft, regression) for name in module.__all__]
     classes = {one for one in public if isinstance(one, type) and attrs.has(one)}
-    assert classes - found - {ft.Settings} == {
-        ft.Split,
-        regression.Split,
-    }  # A flat list of parts stands for these.
+    assert classes - found == {ft.Split, regression.Split}  # A list of parts stands for these.
+
+
+@pytest.mark.parametrize("release", RELEASES[2:], ids=lambda folder: folder.name)
+def test_what_came_with_the_third_release_opens_whole(release):
+    old = opened(release)
+    for name, value in third_values().items():
+        assert old[name] == value, name
+    for name, (tree, load) in third_trees().items():
+        for one in (load(release / f"{name}.json"), old[f"{name} tree"]):
+            assert one == tree and ft.settings(one) == ft.settings(tree), name
+    assert old["rate estimator"].predict(CELLS).tolist() == [2] * len(CELLS)

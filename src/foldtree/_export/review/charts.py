@@ -41,9 +41,9 @@ _MOST_WHISKERS: Final = 40
 """With more leaves than this, their intervals would hide them."""
 
 
-def gains_chart(tables: Sequence[Sequence[Gain]]) -> Markup:
-    """Draw a line for each gains table."""
-    with _axes("Share of rows, from the highest down", "Share of the outcome") as axes:
+def gains_chart(tables: Sequence[Sequence[Gain]], size: str) -> Markup:
+    """Draw a line for each gains table. `size` names what its depth is a share of."""
+    with _axes(f"Share of {size}, from the highest down", "Share of the outcome") as axes:
         for at, gains in enumerate(tables):
             xs, ys = [0, *(one.depth for one in gains)], [0, *(one.captured for one in gains)]
             marker = "o" if len(gains) <= _MOST_WHISKERS else ""

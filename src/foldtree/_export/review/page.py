@@ -9,6 +9,7 @@ from foldtree._core.display import show_name, show_number, show_share, show_valu
 from foldtree._core.errors import DataError, Option, needs_extra
 from foldtree._core.labels import checked_probability, labels_of
 from foldtree._core.public import public
+from foldtree._core.rate import unit_of
 from foldtree._core.samples import Sample
 from foldtree._core.settings import settings_changes, worded_settings
 from foldtree._core.tree import Node, checked_node, settings
@@ -110,6 +111,7 @@ def to_html(
         label_rates=label_rates,
         mean_levels=mean_levels,
         share_of=share_of,
+        unit_of=unit_of,
     )
 
 
