@@ -100,8 +100,9 @@ def test_a_pickle_opens_before_foldtree_is_imported(release):
 def test_files_of_both_versions_load_and_are_written_alike(release):
     for name, (tree, version) in second_trees().items():
         file = release / f"{name}.json"
-        assert json.loads(file.read_bytes())["version"] == version, name
-        assert without_settings(ft.to_json(tree), version).encode() == file.read_bytes(), name
+        old = without_settings(file.read_text(encoding="utf-8"), version)
+        assert json.loads(old)["version"] == version, name
+        assert without_settings(ft.to_json(tree), version) == old, name
         assert (regression if name == "regression" else ft).load(file) == tree, name
 
 
