@@ -6,6 +6,8 @@ Run `python -m tests.benchmarks.values`. It fails if a job is over its target.
 import dataclasses
 import sys
 
+import numpy as np
+
 import foldtree as ft
 from tests.benchmarks.timing import numeric_table, print_header, print_row, seconds
 
@@ -51,7 +53,16 @@ def main():
         lambda: ft.alternatives(stump, samples, at=0), lambda: ft.build(samples, max_depth=1)
     )
     print(f"\nalternatives took {asking:.2f} seconds, and one level of build {level:.2f}.")
-    return bool(misses or asking > LEVELS * level)
+    tree = ft.prune(ft.build(samples, max_depth=8), max_leaves=30)
+    many = ft.from_frame(numeric_table(1_000_000).assign(g=np.arange(10**6) % 2), label="label")
+    page, parts = seconds(
+        lambda: ft.to_html(tree, on=many, by="g"),
+        lambda: (ft.evaluate(tree, many), ft.audit(tree, many)),
+    )
+    print(
+        f"On a million rows, to_html took {page:.2f} seconds, and evaluate and audit {parts:.2f}."
+    )
+    return bool(misses or asking > LEVELS * level or page > 3 * parts + 2)
 
 
 if __name__ == "__main__":
