@@ -4,7 +4,6 @@ These download packages, so `make test` leaves them out and `make test-install` 
 """
 
 import os
-import re
 import subprocess
 import sys
 import sysconfig
@@ -15,7 +14,30 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-EXAMPLE = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[0]
+EXAMPLE = """
+from typing import assert_never
+from attrs import frozen
+import foldtree as ft
+
+
+@frozen
+class Day:
+    outlook: str
+    humidity: float | None
+
+
+played = [ft.Sample(Day("sunny", humidity), True) for humidity in (60, 70, 85, None)]
+stayed_in = [ft.Sample(Day("rainy", humidity), False) for humidity in (65, 80, 95)]
+tree = ft.learn(played + stayed_in)  # Tree[Day, bool]
+
+match ft.predict(tree, Day("foggy", 60)):
+    case ft.Predicted(label=play):
+        print("play" if play else "stay in")
+    case ft.Unseen() | ft.Missing() as stopped:
+        print(ft.explain(stopped))  # ... outlook is foggy, which training never saw.
+    case other:
+        assert_never(other)
+"""
 EXACT_TYPE = "import typing\ntyping.assert_type(tree, ft.Tree[Day, bool])\n"
 GROWING = """import foldtree as ft
 assert ft.build(ft.golf(), engine="columns") == ft.build(ft.golf(), engine="records")

@@ -128,6 +128,6 @@ def test_the_reference_names_everything_public():
 def test_links_lead_somewhere(page):
     prose = _BLOCK.sub("", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
-        text = (page.parent / (path or page.name)).read_text(encoding="utf-8")
+        text = (page.parent / (path or page.name)).read_text(encoding="utf-8", errors="replace")
         titles = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
         assert anchor in ["", *(re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in titles)]

@@ -181,10 +181,9 @@ def learn(
     """Learn the tree that `foldtree.learn` would from a `scan`, with the options of those two.
 
     >>> import dask.dataframe as dd
-    >>> frame = dd.from_dict({"age": [20, 50] * 500, "play": ["yes", "no"] * 500}, npartitions=4)
-    >>> print(ft.to_text(learn(frame, label="play", sample_size=100)))
-    age ≤ 30 → yes (500 of 500)
-    age > 30 → no (500 of 500)
+    >>> frame = dd.from_dict({"age": range(1000), "old": [False] * 600 + [True] * 400}, 4)
+    >>> learn(frame, label="old", sample_size=100).counts
+    Counts({False: 600, True: 400})
     """
     samples = scan_of(InBatches(frame), label, weight, skip_unlabelled, sample_size)
     return foldtree.learn(samples, **options)

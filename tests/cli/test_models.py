@@ -81,6 +81,9 @@ def test_diff_as_a_gate(run):
     assert gate("--max-changed", str(share)).status == 0
     failed = gate("--max-changed", str(share * 0.99))
     assert failed.status == 3 and json.loads(failed.out) == report and "alert" in failed.err
+    for text in ("city,income\nBern,20 k\n", "city\nBern\n"):
+        Path("loans.csv").write_text(text, encoding="utf-8")
+        assert gate("--max-changed", "0.5").refused("'income'")
     assert gate("--max-changed", "5").refused("from 0 to 1")
     assert run("diff", "old.json", "new.json", "--max-changed", "0").refused("--on")
 

@@ -224,3 +224,50 @@ def test_refusals(tmp_path):
     ]:
         with pytest.raises(ft.DataError, match=words):
             job()
+
+
+def test_an_override_keeps_its_records():
+    frame = FRAME.assign(y=FRAME.town.isin(["a", "d"]))
+    old = ft.learn(held(frame))
+    old = ft.override(old, leaf=1, label=True)
+    frame.loc[:1, "town"] = "new", None
+    tree = ft.learn(scanned(frame, 200), previous=old)
+    (rule,) = (one for one in ft.rules(tree) if one.overridden)
+    assert rule.conditions == ft.rules(old)[1].conditions and tree.counts.total == len(frame)
+
+
+def test_rows_are_drawn_by_their_weights():
+    is_heavy = np.arange(len(FRAME)) % 200 == 0
+    frame = FRAME.assign(
+        y=np.where(is_heavy, FRAME.x > 0.5, FRAME.years > 1), n=1 + 10_000 * is_heavy
+    )
+    assert (
+        ft.evaluate(ft.learn(scanned(frame, weight="n")), held(frame, weight="n")).accuracy > 0.95
+    )
+    frame = frame.assign(n=1.0 * is_heavy)
+    assert ft.learn(scanned(frame, weight="n")) == ft.learn(held(frame, weight="n"))
+
+
+def test_one_leaf_has_exact_counts_too():
+    frame = FRAME.assign(y=OUTCOMES["probability"])
+    assert (
+        ft.learn(scanned(frame), max_leaves=1).counts == ft.build(held(frame), max_depth=0).counts
+    )
+
+
+def test_a_category_outside_an_order_is_refused_though_the_sample_lacks_it():
+    frame = FRAME.assign(y=FRAME.town > "c", town=["z", *FRAME.town[1:]])
+    with pytest.raises(ft.DataError, match=r"ordered.*'z'"):
+        ft.learn(scanned(frame, 100), ordered={"town": list("abcdef")})
+
+
+def test_folders_as_their_writers_leave_them(tmp_path):
+    frame = FRAME[["x", "town"]].assign(y=FRAME.town > "c")
+    pl.from_pandas(frame).write_parquet(tmp_path / "polars", partition_by="town")
+    (folder := tmp_path / "mixed").mkdir()
+    frame[:900].astype({"town": "category"}).to_parquet(folder / "jan.parquet")
+    frame[900:].to_parquet(folder / "_feb.parquet")
+    (folder / "_SUCCESS").touch()
+    wide = pl.from_pandas(frame).lazy().with_columns(big=pl.lit(1, pl.Int128))
+    for source in (tmp_path / "polars", folder, wide):
+        assert ft.learn(ft.scan(source, label="y")) == ft.learn(held(frame))

@@ -7,6 +7,7 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
+from attrs import frozen
 from hypothesis import given, strategies as st
 from sklearn.metrics import d2_tweedie_score, mean_poisson_deviance
 from sklearn.tree import DecisionTreeRegressor
@@ -207,3 +208,54 @@ def test_the_review_page_gives_the_unit_and_the_expected_events():
     assert (
         f"have {LATER.claims.sum():,} events, and the tree expects {scores.expected:,.0f}." in page
     )
+
+
+@frozen
+class Driver:
+    age: int
+
+
+@pytest.mark.parametrize("exposure", [None, "years"])
+def test_a_value_that_is_written_by_hand_stays(exposure):
+    def step(tree):
+        yield (tree := regression.learn(samples(FRAME), start=tree))
+        yield (tree := regression.recount(tree, samples(LATER)))
+        yield (tree := regression.learn(samples(FRAME), previous=tree))
+        yield regression.prune(tree, max_leaves=2)
+
+    rest = regression.learn(samples(FRAME), exposure=exposure, max_leaves=1)
+    written = regression.from_function(
+        lambda one: 9.5 if one.age < 21 else rest, record=Driver, fallback=7
+    )
+    for tree in (written, *step(written)):
+        assert regression.predict_many(tree, [{"age": 20, "area": "a"}, {}]).best_guesses == (
+            9.5,
+            7,
+        )
+        assert regression.from_json(ft.to_json(tree)) == pickle.loads(pickle.dumps(tree)) == tree
+        assert "set by hand" in ft.to_text(tree) and "manual" not in ft.to_json(tree)
+    assert regression.leaves(tree)[0].summary.events == pytest.approx(
+        FRAME.claims[FRAME.age < 21].sum()
+    )
+    assert ft.importances(tree) == {"age": 1} and "set by hand" in ft.to_html(
+        tree, on=samples(LATER)
+    )
+    assert not regression.audit(tree, samples(LATER)).alerts
+
+
+def test_a_graft_keeps_the_unit_or_is_refused():
+    days = samples(FRAME.assign(days=FRAME.years * 365))
+    with pytest.raises(ft.DataError, match="different units"):
+        ft.graft(TREE, regression.ask(days, "power", exposure="days"), at=2)
+    grafted = ft.graft(TREE, regression.ask(days, "power", exposure="years"), at=2)
+    assert all("per year" in str(rule) for rule in regression.rules(grafted))
+
+
+@pytest.mark.parametrize("weight", [1, 50])
+def test_the_review_page_gives_away_no_rows_number(weight):
+    rows = [
+        ft.Sample({"age": age, "name": "many"}, 10 * (age > 50), weight) for age in range(20, 80)
+    ]
+    alone = ft.Sample({"age": 70, "name": "alone"}, 98_700, weight)
+    page = ft.to_html(regression.build(rows), on=[*rows[:30], alone], by="name")
+    assert "too few to show" in page and "98,700" not in page and "alone" not in page

@@ -10,6 +10,10 @@ def rule(row):
     return row.humidity == "high" and not row.windy
 
 
+def rule_of_numbers(row):
+    return 2.5 if row.windy else 0
+
+
 def claims():
     rows = (
         {"age": 20 + at % 40, "area": "abc"[at % 3], "years": 1 + at % 4 / 4} for at in range(90)
@@ -20,13 +24,18 @@ def claims():
 def third_trees():
     """Give each tree with the function that loads it."""
     golf = ft.golf()
+    day = type(golf[0].features)
     stated = ft.build(golf, ignore=["temp"], class_weight={False: 2}, max_depth=2)
     young = ft.Between("age", None, None, below=18), ft.Between("age", None, None, at_least=18)
     branches = tuple(map(ft.Branch, young, (ft.Leaf("deny"), ft.Leaf("allow"))))
     return {
         "settings": (ft.relabel(stated, costs={(False, True): 3}), ft.load),
-        "written": (ft.from_function(rule, record=type(golf[0].features), fallback=False), ft.load),
+        "written": (ft.from_function(rule, record=day, fallback=False), ft.load),
         "bounds": (ft.Split("age", branches, "refer"), ft.load),
+        "set values": (
+            regression.from_function(rule_of_numbers, record=day, fallback=1),
+            regression.load,
+        ),
         "rates": (regression.build(claims(), exposure="years", max_depth=2), regression.load),
     }
 

@@ -221,6 +221,8 @@ def learn(
     print(ft.to_text(tree, probability=lead))
     if folds and (score or old is not None):
         print(f"\n{score or _NO_SCORE}")
+    if score and table.is_sample:
+        print(f"\nThe score is estimated from a sample of {len(table.labels):,} rows.")
 
 
 def _forgetting(path: str | None, names: Sequence[str]) -> Node | None:

@@ -3,6 +3,7 @@
 # ruff: noqa: T201
 
 import math
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from json import dumps
@@ -229,12 +230,17 @@ def diff(
     table, report = None, dict[str, Any]()
     if on is not None:
         is_labelled = bool(label or weight or skip_unlabelled)
-        wanted = Wanted(label, weight, skip_unlabelled, is_labelled)
+        wanted = Wanted(label, weight, skip_unlabelled, is_labelled, counts=max_changed is not None)
         table = table_for(trees, sheet := sheet_for(trees, on, wanted, reading), wanted)
         if not is_labelled and ft.settings(after).label is not None:
             with suppress(DataError):  # Nobody asked for the labels, so they may well be absent.
                 table = table_for(trees, sheet, Wanted())
-    changes = functions_for(before).diff(before, after, on=table and dataset_of(table))
+    with warnings.catch_warnings():  # A gate must not pass because it could not read the rows.
+        warnings.simplefilter("default" if max_changed is None else "error", ft.FoldtreeWarning)
+        try:
+            changes = functions_for(before).diff(before, after, on=table and dataset_of(table))
+        except ft.FoldtreeWarning as doubt:
+            raise DataError(f"--max-changed needs every row. {doubt}") from None
     if table is not None:
         rows = math.fsum(weights_or_ones(weighed(table, needs_labels=False)))
         report = {"rows": rows, "changed": math.fsum(one.rows for one in changes) / rows}

@@ -35,7 +35,7 @@ class Wanted:
     skips: bool = False
     is_labelled: bool = True
     counts: bool = False
-    """Whether the rows will replace the tree's counts, so that no column may be absent."""
+    """Whether the rows' counts will be relied on, so that no column may be absent."""
     by: str | None = None
 
 
@@ -82,15 +82,16 @@ def _targets(kept: Settings, sheet: Sheet, wanted: Wanted) -> tuple[str, str | N
 def table_for(trees: Sequence[Node], sheet: Sheet, wanted: Wanted) -> Columns:
     """Type the columns that some trees need. The last tree's settings name the label."""
     known, kept = known_values(trees), ft.settings(tree := trees[-1])
-    if not wanted.is_labelled:
-        sheet.check_has_rows()
-        return columns_of(known_rows(sheet, known))
-    label, weight = _targets(kept, sheet, wanted)
+    targets = _targets(kept, sheet, wanted) if wanted.is_labelled else None
     for name in (name for name in known if wanted.counts and not matching(name, sheet.columns)):
         raise DataError(
             f"The model asks about {describe(name)}, which {sheet.source} lacks. If the column was"
             f" renamed, give it that name again. {suggest(name, sheet.columns)}"
         )
+    if targets is None:
+        sheet.check_has_rows()
+        return columns_of(known_rows(sheet, known))
+    label, weight = targets
     classes, skips = labels_of(tree), wanted.skips or "skip_unlabelled" in kept.reading
     sheet = labelled_sheet(sheet, label, Allowed(choices=classes), skips)
     features = known_features(sheet, known)
@@ -99,7 +100,7 @@ def table_for(trees: Sequence[Node], sheet: Sheet, wanted: Wanted) -> Columns:
         return column_named(name, sheet.columns, option=option, source=sheet.source)
 
     for per in (one for one in map(exposure_of, trees) if isinstance(one, str)):
-        features[per] = numbers_in(sheet, named(per, "exposure"))
+        features[per] = numbers_in(sheet, named(per, "The model"))
     if wanted.by is not None and wanted.by not in features:
         features[wanted.by] = categories_in(sheet, named(wanted.by, "by"), may_be_amounts=False)
     labels: Column

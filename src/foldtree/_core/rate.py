@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Final, Self, final
+from typing import Final, Self, final
 
 from attrs import evolve, field, frozen
 
@@ -30,8 +30,6 @@ class Rate(Summary):
     0.082 per year (311 events in 3,790)
     """
 
-    measure: ClassVar[str] = "rate"
-
     events: float = field(default=0.0, kw_only=True)
     exposure: float = field(default=0.0, kw_only=True)
     per: str | int = field(default=1, kw_only=True)
@@ -40,6 +38,7 @@ class Rate(Summary):
     def __add__(self, other: Summary) -> Self:
         if not isinstance(other, Summary):
             return NotImplemented
+        other = other.learned
         if not self.exposure or not other.exposure:
             own = other if other.exposure else self
             sums = own.weight, own.mean, own.spread
@@ -54,6 +53,13 @@ class Rate(Summary):
 
     def __radd__(self, other: Summary) -> Self:
         return self + other
+
+    @property
+    def measure(self) -> str:
+        return "rate"
+
+    def without_rows(self) -> Summary:
+        return Rate(0.0, self.mean, per=self.per)
 
     @property
     def actual(self) -> float:

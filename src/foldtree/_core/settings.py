@@ -203,7 +203,9 @@ def _words(name: str, value: Any) -> Iterator[str]:
 
 
 def _listed(value: object) -> str:
-    return ", ".join(map(show_value, value if isinstance(value, tuple | list) else [value]))
+    return (
+        ", ".join(map(show_value, value if isinstance(value, tuple | list) else [value])) or "none"
+    )
 
 
 def settings_changes(old: Settings, new: Settings) -> Sequence[str]:

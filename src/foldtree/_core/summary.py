@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import ClassVar, Self
+from operator import attrgetter
+from typing import Any, Self, final
 
-from attrs import astuple, frozen
+from attrs import astuple, evolve, field, frozen
 
-from foldtree._core.answer import Answer, Wording
+from foldtree._core.answer import OVERRIDDEN, Answer, Wording
 from foldtree._core.display import MOST_DIGITS, counted, show_number
 from foldtree._core.errors import DataError
+from foldtree._core.public import public
 
 
 @frozen
@@ -25,9 +27,6 @@ class Summary(Answer[float]):
     """
 
     __module__ = "foldtree.regression"  # As `public` would, if the name had that prefix.
-
-    measure: ClassVar[str] = "mean"
-    """What sentences call the number."""
 
     weight: float = 0.0
     mean: float = 0.0
@@ -47,6 +46,7 @@ class Summary(Answer[float]):
     def __add__(self, other: Summary) -> Summary:
         if not isinstance(other, Summary):
             return NotImplemented
+        other = other.learned
         if other == _NOTHING or self == _NOTHING:
             return self if other == _NOTHING else other
         light, heavy = sorted((self, other), key=astuple)  # So that a + b rounds as b + a does.
@@ -65,6 +65,20 @@ class Summary(Answer[float]):
     @property
     def guess(self) -> float:
         return float(self.mean)
+
+    @property
+    def measure(self) -> str:
+        """What sentences call the number."""
+        return "mean"
+
+    @property
+    def learned(self) -> Summary:
+        """The summary of the rows themselves, if the value was set by hand."""
+        return self
+
+    def without_rows(self) -> Summary:
+        """Keep the value and its unit alone."""
+        return Summary(0.0, self.mean, 0.0)
 
     @property
     def events(self) -> float:
@@ -124,11 +138,58 @@ class Summary(Answer[float]):
         return self.spread
 
     def gain(self, parts: Sequence[Self], unit: float, criterion: str) -> float:
-        halves = ((one.weight, one.mean / 2 - self.mean / 2) for one in parts)  # Or overflow.
+        halves = ((one.weight, one.actual / 2 - self.actual / 2) for one in parts)  # Or overflow.
         return math.fsum(4 * weight * (half / unit) ** 2 for weight, half in halves if weight)
 
 
 _NOTHING = Summary()
+
+
+@public
+@final
+@frozen
+class SetValue(Summary):
+    """A value that was set by hand, as the `mean`. All else is that of its `rows`.
+
+    >>> print(SetValue.of(0, Summary(12, 51.0, 3.0)).wording())
+    0 (12 rows, set by hand)
+    """
+
+    rows: Summary = field(default=_NOTHING, kw_only=True)
+
+    @staticmethod
+    def of(value: float, rows: Summary = _NOTHING) -> SetValue:
+        """Set the value of some rows."""
+        own = rows.learned if rows.weight else evolve(rows.learned, mean=0.0)
+        return SetValue(own.weight, value, own.spread, rows=own)
+
+    def __add__(self, other: Summary) -> Any:
+        return self.rows + other
+
+    overridden = property(lambda self: True)
+    learned = property(attrgetter("rows"))
+    measure = property(attrgetter("rows.measure"))
+    events = property(attrgetter("rows.events"))
+    exposure = property(attrgetter("rows.exposure"))
+    actual = property(attrgetter("rows.actual"))
+    unit = property(attrgetter("rows.unit"))
+    per = property(attrgetter("rows.per"))
+
+    def without_rows(self) -> Summary:
+        return SetValue.of(self.mean, self.rows.without_rows())
+
+    def reach(self, errors: float) -> tuple[float, float] | None:
+        return self.rows.reach(errors)
+
+    def wording(self, probability: object = None) -> Wording:
+        support = self.rows.wording().support if self.weight else ""
+        return Wording(show_number(self.mean, MOST_DIGITS), support, OVERRIDDEN)
+
+    def stored(self) -> Mapping[str, float | str]:
+        return {"value": self.guess, **self.rows.stored()}
+
+    def gain(self, parts: Sequence[Self], unit: float, criterion: str) -> float:
+        return self.rows.gain(parts, unit, criterion)
 
 
 def _student(z: float, freedom: float) -> float:

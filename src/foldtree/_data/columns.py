@@ -124,8 +124,8 @@ class Columns:
     """The records themselves, or a class to make them from the columns, or `None` for rows."""
     origin: Settings = NO_SETTINGS
     """The columns of the labels and the weights, and how their file was read."""
-    design: Column | None = None
-    """If the rows were drawn from more, the factor of each weight that makes up for the others."""
+    is_sample: bool = False
+    """Whether the rows were drawn from more, for which their weights make up."""
 
     def each_record(self) -> Iterator[Any]:
         """Yield the record of each sample."""
@@ -168,7 +168,7 @@ class Columns:
             None if self.weights is None else take(self.weights, rows),
             tuple(take(self.records, rows)) if isinstance(self.records, tuple) else self.records,
             self.origin,
-            None if self.design is None else take(self.design, rows),
+            self.is_sample,
         )
 
 

@@ -1,9 +1,12 @@
 """A Parquet file, or a folder of them, as Arrow tables or as a sheet that keeps their types."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Final
+from urllib.parse import unquote
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -18,6 +21,10 @@ from foldtree._data.frames import OpenFrame, open_frame
 
 PARQUET: Final = b"PAR1"
 """How the files start."""
+_NOT_DATA: Final = """
+    . _SUCCESS _metadata _common_metadata _temporary _started _committed _spark_metadata _delta_log
+"""
+"""How the names start of what the writers of a folder leave beside its data."""
 
 
 @frozen
@@ -54,7 +61,8 @@ def parquet_dataset(source: bytes | str, name: str) -> Any:
     if isinstance(source, bytes):
         fragment = form.make_fragment(pa.py_buffer(source))
         return dataset.FileSystemDataset([fragment], fragment.physical_schema, form)
-    whole = dataset.dataset(source, format=form, partitioning="hive")
+    opened = partial(dataset.dataset, source, format=form, ignore_prefixes=_NOT_DATA.split())
+    whole = opened()
     if not whole.files:
         raise DataError(f"{name} is a folder with no Parquet files. Name a file.")
     schemas = {one.path: one.physical_schema for one in whole.get_fragments()}
@@ -65,8 +73,31 @@ def parquet_dataset(source: bytes | str, name: str) -> Any:
                 f"The files of {name} have different columns: {describe(odd)} is in only one of"
                 f" {describe(first, 200)} and {describe(path, 200)}. Give every file the same ones."
             )
-    united = pa.unify_schemas([whole.schema, *schemas.values()], promote_options="permissive")
-    return dataset.dataset(source, united, format=form, partitioning="hive")
+    # A column that holds categories in some files and text in others is text.
+    plain = {one.name for own in schemas.values() for one in own if not _is_coded(one.type)}
+    fields = [
+        [
+            one.with_type(one.type.value_type) if one.name in plain and _is_coded(one.type) else one
+            for one in own
+        ]
+        for own in schemas.values()
+    ]
+    # A folder such as year=2024 gives a column, unless its files hold that too, as polars' do.
+    keys = {
+        unquote(one) for one in re.findall(r"/([^/=]+)=[^/]*(?=/)", first[len(source) :])
+    } - columns
+    folders = (
+        [one for one in opened(partitioning="hive").schema if one.name in keys] if keys else []
+    )
+    united = pa.unify_schemas(
+        list(map(pa.schema, [*fields, folders])), promote_options="permissive"
+    )
+    united = united.with_metadata(whole.schema.metadata or {})
+    return opened(united, partitioning="hive" if keys else None)
+
+
+def _is_coded(kind: Any) -> bool:
+    return hasattr(kind, "index_type")
 
 
 def _is_index(name: str) -> bool:

@@ -221,10 +221,10 @@ def scan(
     rows. The other options are those of `from_frame`.
 
     >>> import polars
-    >>> days = polars.LazyFrame({"sky": ["clear", "grey"] * 500, "walk": [True, False] * 500})
+    >>> days = polars.LazyFrame({"rain": [0, 1, 5, 9] * 250, "walk": [1, 1, 0, 0] * 250})
     >>> print(ft.to_text(ft.learn(ft.scan(days, label="walk", sample_size=100))))
-    sky is clear → True (500 of 500)
-    sky is grey → False (500 of 500)
+    rain ≤ 3 → 1 (500 of 500)
+    rain > 3 → 0 (500 of 500)
     """
     return scan_of(
         source_of(source), label, weight, skip_unlabelled, sample_size, record, label_type

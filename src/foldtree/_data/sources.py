@@ -137,6 +137,8 @@ def _scanned(dataset: Any, columns: Sequence[str], **options: object) -> Iterato
 def _of_polars(frame: Any) -> Batches:
     import polars
 
+    frame = frame.cast({polars.Int128: polars.Int64})  # Arrow has no wider integer.
+
     def read(columns: Sequence[str]) -> Iterator[Any]:
         # By position, since polars takes a name such as "*" for a pattern.
         places = list(map(frame.collect_schema().names().index, columns))

@@ -14,7 +14,7 @@ from foldtree._core.label_answer import LabelAnswer, label_among
 from foldtree._core.labels import labels_of
 from foldtree._core.public import public
 from foldtree._core.settings import Settings
-from foldtree._core.summary import Summary
+from foldtree._core.summary import SetValue, Summary
 from foldtree._core.tree import (
     Leaf,
     Node,
@@ -55,7 +55,7 @@ def number_leaf(value: object, overridden: bool) -> Node:
     """Make the leaf of a regression tree."""
     if not isinstance(number := plain(value), Real):
         raise DataError(f"The function gave {describe(value)}. A regression tree needs a number.")
-    return RegressionLeaf(Summary(0.0, float(number), 0.0))
+    return RegressionLeaf(SetValue.of(float(number)) if overridden else Summary(0.0, float(number)))
 
 
 def shared(make: LeafMaker) -> LeafMaker:
@@ -167,8 +167,10 @@ def with_leaves(tree: Node, leaf: Callable[[Any], Node]) -> Node:
 
 def without_rows(node: Node, *, by_hand: bool = False) -> Node:
     """Give a leaf with a node's guess, and no counts."""
-    make = label_leaf if node.answer.labels else number_leaf
-    return make(node.answer.guess, by_hand or node.answer.overridden)
+    if isinstance(answer := node.answer, Summary):
+        bare = answer.without_rows()
+        return RegressionLeaf(SetValue.of(bare.mean, bare) if by_hand else bare)
+    return label_leaf(answer.guess, by_hand or answer.overridden)
 
 
 def _ruled(tree: Node, rules: Settings) -> Node:

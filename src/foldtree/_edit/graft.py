@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TypeVar, overload
+from typing import TypeVar, cast, overload
 
 from foldtree._core.checks import whole_number
 from foldtree._core.errors import DataError, Option
 from foldtree._core.public import public
 from foldtree._core.samples import Sample
 from foldtree._core.scan import Place, scan
+from foldtree._core.summary import SetValue, Summary
 from foldtree._core.tree import (
     Leaf,
     Node,
+    RegressionLeaf,
     RegressionTree,
     Split,
     Tree,
@@ -28,6 +30,7 @@ from foldtree._edit.combine import with_leaves, without_rows
 from foldtree._edit.keeping import with_rules_of
 from foldtree._edit.recount import recounted
 from foldtree._predict.records import Query
+from foldtree._targets.outcomes import exposure_of
 
 X = TypeVar("X")
 L = TypeVar("L")
@@ -101,6 +104,11 @@ def graft(
     place = place_at(tree, at)
     if (task := checked_node(new).answer.task) != tree.answer.task:
         raise DataError(f"A {task} tree can't be grafted on a {tree.answer.task} tree.")
+    if new.answer.weight and on is None and exposure_of(new) != exposure_of(tree):
+        raise DataError(
+            *("The two trees differ in ", Option("exposure"), ", so their values"),
+            *(" are in different units. Count them on the same samples with ", Option("on"), "."),
+        )
     if new != place.node:
         bare = with_leaves(new, partial(without_rows, by_hand=not new.answer.weight))
         own = _counted_as(place.node, as_leaf(bare)) if on is None else as_leaf(bare)
@@ -112,11 +120,14 @@ def graft(
 
 
 def _counted_as(old: Node, leaf: Node) -> Node:
-    """The same rows still reach the graft. A summary can describe them only by their own mean."""
+    """The same rows still reach the graft, so another answer for them is set by hand."""
     is_same = leaf.answer.guess == old.answer.guess
     if isinstance(leaf, Leaf) and isinstance(old, Leaf | Split):
         return Leaf(leaf.label, old.counts, old.votes, leaf.overridden or not is_same)
-    return as_leaf(old) if is_same else leaf
+    if is_same and not leaf.answer.overridden:
+        return as_leaf(old)
+    value, rows = cast("tuple[float, Summary]", (leaf.answer.guess, old.answer))  # Of regression.
+    return RegressionLeaf(SetValue.of(value, rows))
 
 
 def _replaced(place: Place, new: Node) -> Node:

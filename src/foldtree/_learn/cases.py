@@ -8,14 +8,12 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from foldtree._data.columns import Column
 from foldtree._data.encoding import Encoded, Ranks
 from foldtree._kernel.dtypes import Floats, Ints
 from foldtree._kernel.sums import exact_parts, joined, shortened, sums_by
 from foldtree._learn.losses import Loss
 from foldtree._score.folds import FoldSplitter, group_numbers
 from foldtree._score.repeats import MANY, copy_numbers, found_groups, id_names, is_table_of_counts
-from foldtree._targets.observed import as_floats
 
 LARGE_TABLE: Final = 50_000
 """With this many rows little luck is left, so more rows or a teacher would only cost time."""
@@ -41,13 +39,11 @@ def cases_of(
     weights: Floats | None,
     group: Ranks | None,
     wanted: Collection[object],
-    design: Column | None,
+    is_sample: bool,
 ) -> Cases:
-    """Make the cases. A `wanted` feature is never dropped as an id. `design` is as in `Columns`."""
+    """Make the cases. A `wanted` feature is never dropped as an id."""
     rows, scale = np.arange(len(data)), 1.0
-    if design is not None:
-        factors = as_floats(design)
-        weights = None if weights is None or (weights == factors).all() else weights / factors
+    factors, weights = (weights, None) if is_sample else (None, weights)
     if weights is not None and is_table_of_counts(data, loss.observed, weights):
         scale = min(float(np.sort(weights).mean()), 1)  # Shares of a whole are scaled up.
         rows, weights = _expanded(weights / scale)
@@ -70,7 +66,7 @@ def cases_of(
     if groups is not None:
         ids |= _within_groups(taken, groups).difference(wanted)
 
-    if design is not None:
+    if factors is not None:
         unit = _design_effect(factors.take(rows), loss.signals(rows))
         weights = shortened(factors.take(rows) / unit, _DESIGN_BITS) * (
             1 if weights is None else weights

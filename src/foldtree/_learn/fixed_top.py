@@ -31,6 +31,7 @@ from foldtree._core.errors import DataError, Option, Part, describe
 from foldtree._core.regions import Region, complement, flaw_in, named_by, narrowed, scale_of
 from foldtree._core.scan import with_answers
 from foldtree._core.settings import Orders
+from foldtree._core.summary import SetValue
 from foldtree._core.tolerance import lowest_tie
 from foldtree._core.tree import (
     BaseLeaf,
@@ -448,7 +449,9 @@ def finished(tree: Node, top: FixedNode | None, labels: Sequence[object], simpli
 def _answering(node: Node, old: Node, parent: Node, labels: Sequence[object]) -> Node:
     """Give a node the answer that it was given, or its parent's if no sample has that label."""
     if not isinstance(node, Split | Leaf):
-        return evolve(node, summary=evolve(node.summary, mean=cast("float", old.answer.guess)))
+        value, rows = cast("float", old.answer.guess), node.summary
+        own = SetValue.of(value, rows) if old.answer.overridden else evolve(rows, mean=value)
+        return evolve(node, summary=own)
     assert isinstance(old, Split | Leaf) and isinstance(parent, Split | Leaf)
     position = label_position(old.label, labels)
     label = (old if old.overridden else parent).label if position is None else labels[position]

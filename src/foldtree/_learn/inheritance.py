@@ -10,6 +10,7 @@ from toolz import dissoc
 from foldtree._core.answer import Answer
 from foldtree._core.scan import scan
 from foldtree._core.settings import NO_SETTINGS, Settings, stated
+from foldtree._core.summary import Summary
 from foldtree._core.tree import (
     Node,
     conditions_of,
@@ -123,5 +124,7 @@ def required_top(previous: Node) -> Node | None:
 
 def _not_by_hand(node: Node) -> Answer[object]:
     """Give an answer that says nothing, so that the old tree's own subtree stands in its place."""
-    answer: Any = node.answer  # Only a label can be set by hand.
+    answer: Any = node.answer  # Any but a summary holds a label.
+    if isinstance(answer, Summary):
+        return answer.learned
     return cast("Answer[object]", evolve(answer, overridden=False) if answer.overridden else answer)

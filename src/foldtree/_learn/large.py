@@ -12,7 +12,7 @@ from attrs import evolve
 from toolz import groupby
 
 from foldtree._core.conditions import OneOf
-from foldtree._core.errors import DataError
+from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.scan import level_order, scan, with_answers
 from foldtree._core.settings import Settings
 from foldtree._core.tree import Node, as_leaf, settings, split_of
@@ -86,7 +86,8 @@ def sample_of(source: Scan, rules: Settings, *, is_numeric: bool) -> Drawn:
 
     ignored = _ignored(source, rules)
     columns = source.holding(set(source.features) - ignored)
-    design = Design(source.sample_size, str(source.origin.label), is_numeric, rules.group, ignored)
+    label, weight = str(source.origin.label), source.origin.weight or rules.weight
+    design = Design(source.sample_size, label, is_numeric, weight, rules.group, ignored)
     table, factors, checksums = drawn(source, columns, design)
     for name in sorted(ignored.difference(table.column_names)):
         table = table.append_column(name, pa.nulls(len(table), pa.float64()))
@@ -103,12 +104,12 @@ def standing_for(table: Columns, factors: Floats | None) -> Columns:
     if factors is None:
         return table
     own = 1 if table.weights is None else as_floats(table.weights)
-    return evolve(table, weights=Numbers(own * factors), design=Numbers(factors))
+    return evolve(table, weights=Numbers(own * factors), is_sample=True)
 
 
 def with_margin(min_leaf: float, table: Columns) -> float:
     """Raise a least size by a sample's error, so that the true counts nearly always meet it."""
-    if table.design is None or table.weights is None:
+    if not table.is_sample or table.weights is None:
         return min_leaf
     weights = np.sort(as_floats(table.weights))
     return min_leaf + _MARGIN * math.sqrt(min_leaf * (weights @ weights) / weights.sum())
@@ -134,7 +135,9 @@ def counted_in_full(tree: N, source: Scan, sample: Drawn) -> N:
     count = partial(_counted, tree, source.convert, fixed, _ignored(source, rules))
     found = source.tables(columns, count, _added, warns=False)
     source.check_unchanged(sample.checksums, found.checksums)
-    counted = with_answers(_widened(tree, found.additions), found.tallied.recounted(tree))
+    counted = with_answers(
+        _widened(tree, found.additions), found.tallied.recounted(tree, keeps=False)
+    )
     tree = with_rules_of(tree, _obeying(counted, rules, fixed))
     has_policy = rules.costs is not None or rules.cutoffs or rules.monotone or rules.start
     is_decision = tree.answer.labels and rules.objective == "label" and not has_policy
@@ -177,18 +180,24 @@ def _stops(walk: Assignment, fixed: Collection[int]) -> _Additions:
 
 
 def _widened(tree: N, additions: _Additions) -> N:
-    """Send what the sample never saw down each split's heaviest branch."""
+    """Send what the sample never saw down each split's heaviest branch that has no override."""
     by_split, made = groupby(itemgetter(0), additions), [one.node for one in scan(tree)]
+    overrides = (one for one in scan(tree) if one.node.answer.overridden)
+    by_hand = {place for one in overrides for place in (one, *one.ancestors())}
     for place in (one for one in reversed(scan(tree)) if one.below):
         question, weights = list(place.question), [one.node.answer.weight for one in place.below]
-        heaviest = sorted(range(len(question)), key=lambda at: -weights[at])
+        free = (at for at, one in enumerate(place.below) if one not in by_hand)
+        heaviest = sorted(free, key=lambda at: -weights[at])
         new = [value for _, value in by_split.get(place.number, ())]
         values = [one for one in new if one is not None]
-        if values and place.feature not in settings(tree).ordered:
+        if values and place.feature in settings(tree).ordered:
+            fault = f" does not list {describe(in_order(values)[0])} for {describe(place.feature)}."
+            raise DataError(Option("ordered"), f"{fault} Add it in its place.")
+        if values:
             for at in [at for at in heaviest if isinstance(question[at], OneOf)][:1]:
                 old = cast("OneOf", question[at])
                 question[at] = evolve(old, values=tuple(in_order([*old.values, *values])))
-        if len(values) < len(new):
+        if heaviest and len(values) < len(new):
             question[heaviest[0]] = evolve(cast("OneOf", question[heaviest[0]]), missing=True)
         below = [made[one.number] for one in place.below]
         made[place.number] = split_of(as_leaf(place.node), question, below)

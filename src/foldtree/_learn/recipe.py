@@ -125,7 +125,7 @@ def _problem(table: Columns, request: Request) -> _Problem:
     wanted = {*map(name_of, request.monotone), *(given.features() if given else ())}
     wanted |= {*options.categorical, *options.ordered}
     groups = ranked_option(table, group, "group")
-    cases = cases_of(data, loss, weights_of(table), groups, wanted, table.design)
+    cases = cases_of(data, loss, weights_of(table), groups, wanted, table.is_sample)
     warn_of_ids(data, cases.ids)
     warn_of_measurement(loss)
     data = data.without(cases.ids)

@@ -14,11 +14,14 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from foldtree._core.errors import DataError
 from foldtree._data.hashing import Hashes, hashes_of, mixed
 from foldtree._data.labels import check_label_count
+from foldtree._data.parquet import frame_of
 from foldtree._data.scans import Scan
 from foldtree._data.sources import Table
 from foldtree._kernel.dtypes import Flags, Floats, Ints
+from foldtree._targets.observed import as_floats
 
 _BUCKETS: Final = 2**18
 """Hashes are counted in this many buckets, to find the rows and groups that are very frequent."""
@@ -40,6 +43,8 @@ class Design(NamedTuple):
     label: str
     is_numeric: bool
     """A number's strata are zero and the rest, so that rare claims are kept like a rare label."""
+    weight: str | None
+    """A row is drawn in proportion to it."""
     group: str | None
     ignored: Collection[str]
     frequent: Sequence[Floats] | None = None
@@ -85,7 +90,10 @@ def drawn(scan: Scan, columns: Sequence[str], design: Design) -> Drawn:
 
     def filled(design: Design) -> _Reservoir:
         each, merge = partial(_of_batch, design), partial(_merged, design.size)
-        return _trimmed(design.size, scan.tables(columns, each, merge, warns=not design.frequent))
+        whole = scan.tables(columns, each, merge, warns=not design.frequent)
+        if not whole.sizes:
+            raise DataError(f"No row of {scan.source.name} has any weight. Check that column.")
+        return _trimmed(design.size, whole)
 
     found = filled(design)
     if math.isfinite(min(found.cutoffs.values())):
@@ -94,7 +102,7 @@ def drawn(scan: Scan, columns: Sequence[str], design: Design) -> Drawn:
         if (found.buckets > limits).any():
             first, found = found, filled(design._replace(frequent=list(found.buckets / limits)))
             scan.check_unchanged(first.checksums, found.checksums)
-    return _weighed(design.size, found)
+    return _weighed(design, found)
 
 
 def hashed(table: Table, ignored: Collection[str]) -> tuple[dict[str, Hashes], Checksums]:
@@ -106,24 +114,34 @@ def hashed(table: Table, ignored: Collection[str]) -> tuple[dict[str, Hashes], C
 
 def _of_batch(design: Design, table: Table, first: int) -> _Reservoir:
     hashes, checksums = hashed(table, design.ignored)
-    keys, strata, ones = np.zeros(len(table), np.uint64), hashes[design.label], np.ones(len(table))
+    keys, strata = np.zeros(len(table), np.uint64), hashes[design.label]
     for column in hashes.values():
         keys += column
     if design.is_numeric:
         strata = (strata == hashes_of([0], design.label)).astype(np.uint64)
     units = [keys := mixed(keys), *([hashes[design.group]] if design.group in hashes else [])]
     places = [(one % _BUCKETS).astype(np.intp) for one in units]
-    lots, boosts = units[-1], ones
+    lots, boosts = units[-1], _weights(table, design.weight)
     if design.frequent is not None:
         fullness = [one.take(at) for one, at in zip(design.frequent, places, strict=True)]
         is_alone = fullness[-1] > 1  # The rows of a very large group draw one by one.
         lots = np.where(is_alone, keys, lots)
-        boosts = np.where(is_alone, fullness[0].clip(min=1), 1)
-    rows = _Rows(table, keys, strata, lots / 2.0**64 / boosts, boosts, ones.astype(np.intp))
-    names, codes = _numbered(strata)
+        boosts = boosts * np.where(is_alone, fullness[0].clip(min=1), 1)
+    draws = lots / 2.0**64 / (boosts + (boosts == 0))
+    rows = _Rows(table, keys, strata, draws, boosts, np.ones(len(table), np.intp))
+    rows = rows if boosts.all() else rows.at(np.flatnonzero(boosts))
+    names, codes = _numbered(rows.strata)
     sizes = Counter(dict(zip(names, np.bincount(codes).tolist(), strict=True)))
     buckets = np.array([np.bincount(one, minlength=_BUCKETS) for one in places])
     return _Reservoir(rows, dict.fromkeys(sizes, math.inf), sizes, buckets, checksums)
+
+
+def _weights(table: Table, name: str | None) -> Floats:
+    """Read the weights. A bad one counts as 1 here, and is refused when the rows are counted."""
+    if name not in table.column_names:
+        return np.ones(len(table))
+    weights = as_floats(frame_of(table.select([name]), "").column(str(name)))
+    return np.where((weights >= 0) & (weights < math.inf), weights, 1)
 
 
 def _numbered(strata: Hashes) -> tuple[list[int], Ints]:
@@ -181,17 +199,18 @@ def _next_draw(rising: Floats, count: int) -> float:
     return float(rising[count]) if count < len(rising) else math.inf
 
 
-def _weighed(size: int, whole: _Reservoir) -> Drawn:
+def _weighed(design: Design, whole: _Reservoir) -> Drawn:
     """Weigh the rows so that each stratum has its true size, and repeat the frequent ones."""
-    rows, total = whole.rows, whole.sizes.total()
+    rows, size, total = whole.rows, design.size, whole.sizes.total()
     if total <= size:
         everyone = np.arange(len(rows.keys)).repeat(rows.copies)
         return Drawn(rows.table.take(everyone), None, whole.checksums)
     # The draw at the cut-off is left out, with all its group.
     rows = rows.at(np.flatnonzero(rows.draws < _by_row(rows.strata, whole.cutoffs)))
     weights = rows.copies / (_by_row(rows.strata, whole.cutoffs) * rows.boosts).clip(max=1)
-    names, codes = _numbered(rows.strata)
-    weights *= (np.array([whole.sizes[one] for one in names]) / np.bincount(codes, weights))[codes]
+    if design.weight not in rows.table.column_names:
+        names, codes = _numbered(rows.strata)
+        weights *= ([whole.sizes[one] for one in names] / np.bincount(codes, weights)).take(codes)
     pieces = (weights * size / total).round().astype(np.intp).clip(1, rows.copies)
     chosen = np.arange(len(pieces)).repeat(pieces)
     return Drawn(rows.table.take(chosen), (weights / pieces).take(chosen), whole.checksums)

@@ -263,7 +263,7 @@ def mean_alerts(made: Sequence[Place], now: Sequence[Summary]) -> list[str]:
 
     Rare amounts, such as claims, have a spread far above their mean, and matter as rare labels do.
     """
-    old = [cast("Summary", one.node.answer) for one in made]  # As `now` has summaries.
+    old = [cast("Summary", one.node.answer).learned for one in made]  # As `now` has summaries.
     found = {}
     # A mean within three standard errors of 0 is that of a balance, whose ratios say nothing.
     is_amount = old[0].mean * math.sqrt(old[0].weight) > 3 * old[0].spread

@@ -124,7 +124,9 @@ class MeanEntry(Entry):
     events: Amount | None = None
     exposure: Amount | None = None
     per: str | Literal[1] | None = None
-    """The last three make it a rate."""
+    """These three make it a rate."""
+    value: float | None = None
+    """What was set by hand, in place of the mean."""
 
 
 class Document(Struct, forbid_unknown_fields=True, tag_field="task", kw_only=True):

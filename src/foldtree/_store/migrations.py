@@ -21,6 +21,7 @@ _PRIVATE: Final = {
     "Predictor": "_predict.records",
     "Rate": "_core.rate",
     "Rules": "_inspect.rules",
+    "SetValue": "_core.summary",
     "TrainingPart": "_grow.options",
     "Weather": "_data.examples",
     "_ZeroByDefault": "_core.counts",

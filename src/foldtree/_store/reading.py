@@ -24,7 +24,7 @@ from foldtree._core.rate import Rate
 from foldtree._core.regions import flaw_in, meet
 from foldtree._core.samples import Row
 from foldtree._core.settings import Settings
-from foldtree._core.summary import Summary
+from foldtree._core.summary import SetValue, Summary
 from foldtree._core.tree import (
     AnyTree,
     Leaf,
@@ -277,21 +277,23 @@ def _touch(low: Between, high: Between) -> bool:
 @final
 class _MeanReader(_Reader[MeanEntry, RegressionTree[Never]]):
     def _leaf(self, entry: MeanEntry) -> RegressionLeaf:
-        figures, events, exposure, per = (
-            (entry.weight, entry.mean, entry.spread),
-            entry.events,
-            entry.exposure,
-            entry.per,
-        )
+        if entry.value is not None and self._document.version != 3:
+            raise Fault(f'"value" {_THIRD}')
+        rows = self._summary(entry)
+        return RegressionLeaf(rows if entry.value is None else SetValue.of(entry.value, rows))
+
+    def _summary(self, entry: MeanEntry) -> Summary:
+        figures = entry.weight, entry.mean, entry.spread
+        events, exposure, per = entry.events, entry.exposure, entry.per
         if events is exposure is per is None:
-            return RegressionLeaf(Summary(*figures))
+            return Summary(*figures)
         if self._document.version != 3:
             raise Fault(f"a rate {_THIRD}")
         if events is None or exposure is None or per is None:
             raise Fault('a rate needs all of "events", "exposure" and "per"')
         if bool(entry.weight) != bool(exposure) or (events and not exposure) or entry.mean < 0:
             raise Fault("a rate has an exposure just if it has rows, and is never negative")
-        return RegressionLeaf(Rate(*figures, events=events, exposure=exposure, per=per))
+        return Rate(*figures, events=events, exposure=exposure, per=per)
 
     def _discord(self, entry: MeanEntry, split: RegressionSplit[Never]) -> str | None:
         return format.mean_discord(split)

@@ -18,7 +18,7 @@ from foldtree._core.errors import DataError, describe, warn
 from foldtree._core.label_answer import LabelAnswer
 from foldtree._core.labels import labels_of
 from foldtree._core.scan import scan
-from foldtree._core.summary import Summary
+from foldtree._core.summary import SetValue, Summary
 from foldtree._core.tables import Rows
 from foldtree._core.tree import Node
 from foldtree._core.values import in_order, kind_of
@@ -52,8 +52,8 @@ class Observed(Protocol[A]):
     def answers(self, totals: Totals) -> Sequence[A]:
         """Say what each node's rows hold, whatever it answered. `totals` may be of more rows."""
 
-    def recounted(self, tree: Node, totals: Totals) -> Sequence[A]:
-        """Give each node's answer from the rows that reach it, or its own if nothing changed."""
+    def recounted(self, tree: Node, totals: Totals, keeps: bool) -> Sequence[A]:
+        """Give each node's answer from the rows that reach it, or keep them if none changed."""
 
 
 @frozen(eq=False)
@@ -101,10 +101,10 @@ class ObservedLabels:
             for own in [tuple(sorted(sums, key=position))]
         ]
 
-    def recounted(self, tree: Node, totals: Totals) -> Sequence[LabelAnswer[object]]:
+    def recounted(self, tree: Node, totals: Totals, keeps: bool) -> Sequence[LabelAnswer[object]]:
         old: list[Any] = [one.node.answer for one in scan(tree)]  # They hold labels.
         new = self.counts(totals)
-        if all(map(_same_counts, (one.counts for one in old), new)):
+        if keeps and all(map(_same_counts, (one.counts for one in old), new)):
             return old
         factors = {label: old[0].votes[label] / n for label, n in old[0].counts.items()}
         # As in `build`, the votes add up to the number of rows.
@@ -163,13 +163,18 @@ class ObservedNumbers:
     def answers(self, totals: Totals) -> Sequence[Summary]:
         return list(map(_summary_of, totals))
 
-    def recounted(self, tree: Node, totals: Totals) -> Sequence[Summary]:
+    def recounted(self, tree: Node, totals: Totals, keeps: bool) -> Sequence[Summary]:
         old: list[Any] = [one.node.answer for one in scan(tree)]  # They are summaries.
         new = self.trained(totals)
-        if all(map(_same_summary, old, new)):
+        if keeps and all(map(_same_summary, (one.learned for one in old), new)):
             return old
-        pairs = zip(old, new, strict=True)
-        return [now if now.weight else evolve(now, mean=was.mean) for was, now in pairs]
+
+        def answer(was: Summary, now: Summary) -> Summary:
+            if was.overridden:
+                return SetValue.of(was.mean, now)
+            return now if now.weight else evolve(now, mean=was.mean)
+
+        return list(map(answer, old, new))
 
     def trained(self, totals: Totals) -> Sequence[Summary]:
         """Give the answers that a tree would have, if it had grown from the rows."""

@@ -69,6 +69,6 @@ class Tallied(NamedTuple):
         """Say what the rows that reach each node hold."""
         return self.actual.answers(reaching(tree, self.ending))
 
-    def recounted(self, tree: Node) -> Sequence[Any]:
-        """Give the answer that each node would have learned from them."""
-        return self.actual.recounted(tree, reaching(tree, self.ending))
+    def recounted(self, tree: Node, *, keeps: bool = True) -> Sequence[Any]:
+        """Give the answer that each node would have learned. `keeps` ignores mere rounding."""
+        return self.actual.recounted(tree, reaching(tree, self.ending), keeps)

@@ -1,7 +1,7 @@
 """The figures of the review page, gathered from the library's own results."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Final, NamedTuple
@@ -43,6 +43,7 @@ def level_of(answer: Any, label: object, chosen: Iterable[Condition] = ()) -> Le
         return Level(math.nan, 0)
     z = standard_errors(0.95, chosen)
     if label is None:
+        answer = answer.learned
         support = "" if answer.measure == "mean" else answer.wording().support
         return Level(answer.guess, answer.weight, answer.reach(z), support)
     return Level(answer.share(label), answer.weight, answer.counts._reach(label, z))
@@ -78,6 +79,8 @@ class Outline:
     """The label whose share is shown. Without one, each node shows its own label or value."""
     now: Sequence[Answer[object]] | None
     """Each node's answer on the rows under review."""
+    few: Collection[int]
+    """The nodes that too few of those rows reach for their figures to be shown."""
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -87,6 +90,7 @@ class Outline:
             answer, label = place.node.answer, self.watched
             label = answer.guess if label is None and answer.labels else label
             new = None if self.now is None else level_of(self.now[place.number], label)
+            new = Level(math.nan, 0, support="too few to show") if place.number in self.few else new
             rule = tuple(region.values())
             found.append(Line(place, rule, level_of(answer, label, rule), new))
         return found

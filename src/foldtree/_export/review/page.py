@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, SupportsFloat
+
+import numpy as np
 
 from foldtree._core.display import show_name, show_number, show_share, show_value, show_weight
 from foldtree._core.errors import DataError, Option, needs_extra
@@ -11,6 +13,7 @@ from foldtree._core.labels import checked_probability, labels_of
 from foldtree._core.public import public
 from foldtree._core.rate import unit_of
 from foldtree._core.samples import Sample
+from foldtree._core.scan import scan
 from foldtree._core.settings import settings_changes, worded_settings
 from foldtree._core.tree import Node, checked_node, settings
 from foldtree._data.columns import Columns, columns_of, dataset_of
@@ -21,14 +24,15 @@ from foldtree._inspect.diff import diff, regression_diff
 from foldtree._inspect.importances import importances
 from foldtree._predict.assignment import assign
 from foldtree._score.audit import audit, regression_audit
-from foldtree._score.drift import without_values
+from foldtree._score.drift import mean_alerts, without_values
 from foldtree._score.evaluate import evaluated
 from foldtree._score.groups import rows_by
 from foldtree._targets.outcomes import Tallied, observed
+from foldtree._targets.totals import reaching
 
 _MOST_GROUPS: Final = 100
 _SMALLEST_GROUP: Final = 3
-"""The figures of a group of fewer rows would give those rows away."""
+"""The figures of a group or a node of fewer rows would give those rows away."""
 
 _MOST_CURVES: Final = 7
 """As many as there are colours that everyone can tell apart."""
@@ -80,7 +84,7 @@ def to_html(
         raise DataError(Option("by"), " groups the samples of ", Option("on"), ". Give those too.")
     table = None if on is None else weighed(columns_of(on))
     evidence = {} if table is None else _evidence(library, tree, table, by, previous, watched)
-    outline = Outline(tree, watched, evidence.get("now"))
+    outline = Outline(tree, watched, evidence.get("now"), evidence.get("few", ()))
     labels, stated = labels_of(tree), settings(tree)
     if previous is not None:
         evidence["changes"] = library.diff(previous, tree, on=table and dataset_of(table))
@@ -134,20 +138,34 @@ def _evidence(
 ) -> dict[str, Any]:
     """Gather all that needs rows."""
     samples, found = dataset_of(table), dict[str, Any]()
+
+    def is_few(lines: SupportsFloat, weight: float) -> bool:
+        """One line of a table of counts may hold many rows' label, but a number is one row's."""
+        return max(float(lines), weight if tree.answer.labels else 0) < _SMALLEST_GROUP
+
     if by is not None:
         sizes = {one: len(rows) for one, rows in rows_by(table, by, _MOST_GROUPS).items()}
         groups = evaluated(tree, samples, by=by).items()
-        shown = {one: its for one, its in groups if max(sizes[one], its.total) >= _SMALLEST_GROUP}
+        shown = {one: its for one, its in groups if not is_few(sizes[one], its.total)}
         found |= {"groups": shown, "hidden_groups": len(sizes) - len(shown)}
     if previous is not None:
         found["previous_scores"] = evaluated(previous, samples)
     scores = evaluated(tree, samples)
     walk = assign(tree, samples, warns=False)
     now = Tallied.of(observed(tree, table, warns=False), walk).answers(tree)
+    ends = np.bincount(walk.ends, minlength=len(now)).tolist()
+    lines = reaching(tree, [{None: count} for count in ends])
+    few = {at for at, one in enumerate(now) if one.weight and is_few(lines[at][None], one.weight)}
+    alerts = library.audit(tree, samples).alerts
+    if few and not tree.answer.labels:  # An alert would give the mean of those few rows.
+        others = [one.without_rows() if at in few else one for at, one in enumerate(now)]
+        telling = set(mean_alerts(scan(tree), now)).difference(mean_alerts(scan(tree), others))
+        alerts = [one for one in alerts if one not in telling]
     return found | {
         "scores": scores,
         "now": now,
-        "alerts": list(map(without_values, library.audit(tree, samples).alerts)),
+        "few": few,
+        "alerts": list(map(without_values, alerts)),
         "curves": _curves(scores.gains, watched),
     }
 
