@@ -61,3 +61,9 @@ def test_a_sampled_table_is_read_by_the_flags_and_names_its_bad_rows(run):
     done = run(*("2" if one == "0" else one for one in learn), "--skip-unlabelled")
     assert done.err.count("Skipped 1 row") == 1 and "or missing" in done.out and "R²" in done.out
     assert regression.load("new.json").summary.weight == len(frame) - 1
+
+
+def test_a_model_from_parquet_reads_the_missing_values_of_a_csv_file(run):
+    FRAME.to_parquet("t.parquet")
+    run("learn", "t.parquet", *LEARN, "--exposure", "years")
+    assert ",missing," in run("predict", "new.json", "-", stdin="age,area\nNA,a\n").out

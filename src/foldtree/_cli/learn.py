@@ -205,6 +205,8 @@ def learn(
         tree = learner(samples, lambda share: show("Learning", share / (scored + 1)))
         score = scored and _score(task, samples, learner, scored, options, show)
         read_as = {**table.origin.reading, **({"sheet": reading.sheet} if reading.sheet else {})}
+        if not reading.missing:  # That Parquet has no markers says nothing of a later CSV file.
+            read_as.pop("missing", None)
         origin = evolve(ft.settings(tree), label=label, weight=weight)
         tree = with_settings(tree, evolve(origin, reading={**kept.reading, **read_as}))
         if stream is not None:
