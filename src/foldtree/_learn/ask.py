@@ -36,6 +36,7 @@ from foldtree._grow.engine import grow
 from foldtree._grow.kinds import LABELS, numeric_kind
 from foldtree._grow.options import Options, opened, reporter
 from foldtree._grow.ordered import relisted
+from foldtree._kernel.threads import each
 from foldtree._predict.assignment import assign
 from foldtree._targets.outcomes import exposure_of
 
@@ -219,16 +220,21 @@ def alternatives(
     if not len(rows := np.flatnonzero((at <= ends) & (ends < at + size))):
         raise DataError(f"No sample reaches node {at}. Give samples that do, or another node.")
     outcomes = options.kind.for_arrays(table, options)
-    data, found = (
-        encode(table, options.usable(table), options.is_ordered),
-        list[Alternative[Node]](),
-    )
-    for name in (names := [one.name for one in data.features]):
+    data = encode(table, options.usable(table), options.is_ordered)
+    names = [one.name for one in data.features]
+
+    def stump_on(name: str) -> Node:
         alone = data.without(set(names) - {name})
         grown = grow(alone, outcomes, options.rules(), [rows])
         stump: Node = relisted(grown.nodes(alone.features, outcomes.target)[0], options.ordered)
-        if isinstance(stump, BaseSplit):
-            found.append(Alternative(name, _gain_per_row(stump), stump))
+        return stump
+
+    stumps = each(stump_on, names, cells=len(rows) * len(names))
+    found = (
+        Alternative(one.feature, _gain_per_row(one), one)
+        for one in stumps
+        if isinstance(one, BaseSplit)
+    )
     return tuple(sorted(found, key=lambda one: -one.gain))
 
 
