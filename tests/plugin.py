@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 import foldtree
 
@@ -21,6 +22,9 @@ SLOW = re.compile(
     re.VERBOSE,
 )
 
+# Hypothesis also draws the constants of whichever modules a worker has loaded so far, which would
+# let a seeded test pass in one run and fail in the next.
+providers._get_local_constants = lambda: providers._local_constants
 settings.register_profile(
     "seeded",
     max_examples=EXAMPLES[DEPTH],

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import sqlite3
+import sys
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -192,9 +193,9 @@ class MariaDB(Database):
         return bool(name) and not name[-1].isspace() and max(name) <= "\uffff"
 
     def can_spell(self, value):
-        return (
-            is_modest(value) and value not in (math.inf, -math.inf) and self.can_hold(value, None)
-        )
+        if type(value) is int and value < -sys.float_info.max:  # Only minus infinity lies below.
+            return False
+        return is_modest(value) and self.can_hold(value, None)
 
     def can_hold(self, value, kind):
         if kind_of(value) == "aware datetime":
