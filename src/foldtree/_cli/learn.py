@@ -27,6 +27,7 @@ from foldtree._cli.options import (
     label_column,
     listed,
     share_of,
+    skips_unlabelled,
     weight_column,
 )
 from foldtree._cli.samples import Wanted, scan_for
@@ -139,7 +140,7 @@ def learn(
     check_destination(out)
     old = _forgetting(previous, listed(forget))
     kept = NO_SETTINGS if old is None else ft.settings(old)
-    label, skips = label_column(label, kept), skip_unlabelled or "skip_unlabelled" in kept.reading
+    label, skips = label_column(label, kept), skips_unlabelled(skip_unlabelled, kept)
     regression = regression or exposure is not None or (old is not None and not labels_of(old))
     for_labels = {
         "objective": objective,

@@ -217,6 +217,11 @@ def label_column(given: str | None, kept: Settings) -> str:
     return name
 
 
+def skips_unlabelled(given: bool, kept: Settings) -> bool:
+    """Say whether the flag, or else the model's own training, leaves out rows with no label."""
+    return given or "skip_unlabelled" in kept.reading
+
+
 def weight_column(
     given: str | None, kept: Settings, sheet: Sheet, *, is_needed: bool
 ) -> str | None:

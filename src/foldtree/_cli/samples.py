@@ -8,7 +8,13 @@ from typing import Any
 from attrs import frozen
 
 import foldtree as ft
-from foldtree._cli.options import ReadingFlags, Stream, label_column, weight_column
+from foldtree._cli.options import (
+    ReadingFlags,
+    Stream,
+    label_column,
+    skips_unlabelled,
+    weight_column,
+)
 from foldtree._cli.terminal import progress_bar
 from foldtree._core.errors import DataError, describe, suggest
 from foldtree._core.labels import labels_of
@@ -64,7 +70,7 @@ def scan_for(
     kept, label, weight = ft.settings(tree), None, None
     if wanted.is_labelled:
         label, weight = _targets(kept, stream.header, wanted)
-    skips = wanted.is_labelled and (wanted.skips or "skip_unlabelled" in kept.reading)
+    skips = wanted.is_labelled and skips_unlabelled(wanted.skips, kept)
 
     def convert(table: Table, first: int) -> Columns:
         return table_for([tree], stream.sheet(table, first)[0], wanted)
@@ -92,7 +98,7 @@ def table_for(trees: Sequence[Node], sheet: Sheet, wanted: Wanted) -> Columns:
         sheet.check_has_rows()
         return columns_of(known_rows(sheet, known))
     label, weight = targets
-    classes, skips = labels_of(tree), wanted.skips or "skip_unlabelled" in kept.reading
+    classes, skips = labels_of(tree), skips_unlabelled(wanted.skips, kept)
     sheet = labelled_sheet(sheet, label, Allowed(choices=classes), skips)
     features = known_features(sheet, known)
 

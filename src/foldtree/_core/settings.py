@@ -165,6 +165,11 @@ class Settings:
         named = {self.group: "group", self.exposure: "exposure"}
         return {name: option for name, option in named.items() if isinstance(name, str)}
 
+    @property
+    def _has_policy(self) -> bool:
+        """Whether costs or a recall choose the labels."""
+        return self.costs is not None or bool(self.recall or self.cutoffs)
+
     def __bool__(self) -> bool:
         return bool(stated(self))
 

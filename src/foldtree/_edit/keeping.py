@@ -65,7 +65,7 @@ def with_rules_of(original: Node, edited: N, way_on: str = _WAY_ON) -> N:
 
 def decided(tree: N, rules: Settings) -> N:
     """Label each node by the costs or the cut-offs, unless it has no rows or was set by hand."""
-    if rules.costs is None and not rules.cutoffs:
+    if not rules._has_policy:
         return tree
     choose = by_cutoffs(tree, rules.cutoffs) if rules.costs is None else by_costs(tree, rules.costs)
     answers: list[Any] = [node.answer for node in nodes(tree)]  # Only labels have a policy.

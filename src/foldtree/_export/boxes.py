@@ -120,7 +120,7 @@ def boxes_of(
     limit = None if max_depth is None else whole_number("max_depth", max_depth, at_least=0)
     label = checked_probability(checked_node(tree), probability)
     stated = settings(tree)
-    is_relabelled = stated.costs is not None or bool(stated.recall)
+    is_relabelled = stated._has_policy
     if label is None and is_relabelled and stated.objective == "probability":
         label = watched_label(tree)
     notes = (one.answer.wording().note for one in nodes(tree) if not one.answer.overridden)

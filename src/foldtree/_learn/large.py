@@ -139,8 +139,8 @@ def counted_in_full(tree: N, source: Scan, sample: Drawn) -> N:
         _widened(tree, found.additions), found.tallied.recounted(tree, keeps=False)
     )
     tree = with_rules_of(tree, _obeying(counted, rules, fixed))
-    has_policy = rules.costs is not None or rules.cutoffs or rules.monotone or rules.start
-    is_decision = tree.answer.labels and rules.objective == "label" and not has_policy
+    is_steered = rules._has_policy or rules.monotone or rules.start
+    is_decision = tree.answer.labels and rules.objective == "label" and not is_steered
     return cast("N", simplify(cast("Any", tree))) if is_decision else tree  # It has labels.
 
 

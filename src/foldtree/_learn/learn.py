@@ -202,5 +202,4 @@ def _from_table(
 
 def _loss(rules: Settings, kind: TreeKind) -> type[Loss]:
     """A policy chooses labels from the shares, so its tree is grown to get those right."""
-    has_policy = rules.costs is not None or rules.cutoffs
-    return _LOSSES[kind, "probability" if has_policy else rules.objective]
+    return _LOSSES[kind, "probability" if rules._has_policy else rules.objective]

@@ -108,7 +108,7 @@ def to_html(
         outcome=stated.label or (table and table.origin.label),
         importances=importances(tree),
         settings=worded_settings(stated),
-        has_policy=stated.costs is not None or bool(stated.recall),
+        has_policy=stated._has_policy,
         by=by,
         gains_chart=charts.gains_chart,
         calibration_chart=partial(charts.calibration_chart, show=_tick if labels else amount),
