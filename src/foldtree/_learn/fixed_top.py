@@ -330,21 +330,30 @@ def _as_runs(given: FixedNode, region: Region, orders: Orders) -> Question:
 
 
 def _widened(given: FixedNode, column: Column) -> Question:
-    """Let the heaviest branch with no override take the values, missing too, that none does."""
-    question, assignment = given.question, _assigned(given.question, column)
+    assignment = _assigned(given.question, column)
+    if assignment.ends.all():
+        return given.question
     has_missing = int(np.count_nonzero(assignment.ends == 0)) > len(assignment.unseen)
+    weights = [None if one.has_override else one.node.answer.weight for one in given.below]
+    return taking_in(given.question, weights, list(assignment.unseen.values()), has_missing)
+
+
+def taking_in(
+    question: Question, weights: Sequence[float | None], new: Sequence[object], has_missing: bool
+) -> Question:
+    """Let the heaviest branch take new values. One that leads to an override has no weight here."""
     takers = [
-        (below.node.answer.weight, -at, condition)
-        for at, (condition, below) in enumerate(zip(question, given.below, strict=True))
-        if not isinstance(condition, IsMissing) and not below.has_override
+        (weight, -at, condition)
+        for at, (condition, weight) in enumerate(zip(question, weights, strict=True))
+        if not isinstance(condition, IsMissing) and weight is not None
     ]
-    if not takers or assignment.ends.all():
+    if not takers:
         return question
     *_, old = max(takers)
     wider = (
         evolve(old, missing=old.missing or has_missing)
         if isinstance(old, Between)
-        else _with_values(old, list(assignment.unseen.values()), has_missing)
+        else _with_values(old, new, has_missing)
     )
     return tuple(wider if one is old else one for one in question)
 

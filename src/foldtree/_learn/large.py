@@ -11,7 +11,6 @@ import numpy as np
 from attrs import evolve
 from toolz import groupby
 
-from foldtree._core.conditions import OneOf
 from foldtree._core.errors import DataError, Option, describe
 from foldtree._core.scan import level_order, scan, with_answers
 from foldtree._core.settings import Settings
@@ -29,6 +28,7 @@ from foldtree._edit.skeleton import indexed_of
 from foldtree._grow.kinds import LABELS, TreeKind
 from foldtree._grow.options import Options, Progress
 from foldtree._kernel.dtypes import Floats
+from foldtree._learn.fixed_top import taking_in
 from foldtree._learn.sampling import Checksums, Design, Drawn, drawn, hashed
 from foldtree._predict.assignment import Assignment, assign
 from foldtree._targets.observed import as_floats
@@ -185,20 +185,13 @@ def _widened(tree: N, additions: _Additions) -> N:
     overrides = (one for one in scan(tree) if one.node.answer.overridden)
     by_hand = {place for one in overrides for place in (one, *one.ancestors())}
     for place in (one for one in reversed(scan(tree)) if one.below):
-        question, weights = list(place.question), [one.node.answer.weight for one in place.below]
-        free = (at for at, one in enumerate(place.below) if one not in by_hand)
-        heaviest = sorted(free, key=lambda at: -weights[at])
         new = [value for _, value in by_split.get(place.number, ())]
         values = [one for one in new if one is not None]
         if values and place.feature in settings(tree).ordered:
             fault = f" does not list {describe(in_order(values)[0])} for {describe(place.feature)}."
             raise DataError(Option("ordered"), f"{fault} Add it in its place.")
-        if values:
-            for at in [at for at in heaviest if isinstance(question[at], OneOf)][:1]:
-                old = cast("OneOf", question[at])
-                question[at] = evolve(old, values=tuple(in_order([*old.values, *values])))
-        if heaviest and len(values) < len(new):
-            question[heaviest[0]] = evolve(cast("OneOf", question[heaviest[0]]), missing=True)
+        weights = [None if one in by_hand else one.node.answer.weight for one in place.below]
+        question = taking_in(place.question, weights, values, len(values) < len(new))
         below = [made[one.number] for one in place.below]
         made[place.number] = split_of(as_leaf(place.node), question, below)
     return cast("N", made[0])  # Each node kept its kind.
